@@ -23,6 +23,9 @@ ModelFacts modelFactsOf(const Scenario& scenario, Diagnostics& diagnostics);
 LayerProfile layerProfileOf(const Scenario& scenario, const Layout& layout, Diagnostics& diagnostics,
                             const Constants& constants = shippedFit().constants);
 
+/// The scenario's own limit on a rank's memory, else its device's.
+std::optional<double> memoryLimitOf(const Scenario& scenario, const LayerProfile& profile);
+
 /// Optimisers call this once for each candidate plan, so it is cheap. Refuses a mode that the profile lacks.
 StageCosts stageCostsOf(const Scenario& scenario, const Layout& layout, const LayerProfile& profile,
                         const LayerPlan& plan);

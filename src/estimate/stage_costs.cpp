@@ -78,6 +78,10 @@ void addOptimizerStep(StageCosts& costs, const Layout& layout, const Job& job, c
 
 } // namespace
 
+std::optional<double> memoryLimitOf(const Scenario& scenario, const LayerProfile& profile) {
+    return scenario.memoryLimit ? scenario.memoryLimit : profile.deviceMemory;
+}
+
 StageCosts stageCostsOf(const Scenario& scenario, const Layout& layout, const LayerProfile& profile,
                         const LayerPlan& plan) {
     const Placement& placement = layout.placement();
@@ -86,7 +90,7 @@ StageCosts stageCostsOf(const Scenario& scenario, const Layout& layout, const La
                      .ranks = std::vector<RankCosts>(placement.ranks(), {profile.constantMemory}),
                      .transferMode = *scenario.p2p.mode,
                      .transferTimes = std::vector<double>(placement.stages() - 1, scenario.p2p.time.value_or(0)),
-                     .memoryLimit = scenario.memoryLimit ? scenario.memoryLimit : profile.deviceMemory,
+                     .memoryLimit = memoryLimitOf(scenario, profile),
                      .reserve = profile.reserve};
     const StageLayers layers(profile, plan);
     for (int cell = 0; cell < placement.cells(); ++cell) {
