@@ -1,3 +1,4 @@
+#include "cli/option_checks.h"
 #include "cli/simulation_outputs.h"
 #include "formats/framework_export.h"
 #include "formats/result_json.h"
@@ -149,11 +150,11 @@ void addBalanceCommand(CLI::App& app, const Console& console) {
         ->add_option("--framework", state->framework, "Hold the plan to what it can express. Default: the scenario's")
         ->transform(CLI::IsMember(choicesOf<PlanTarget>(), CLI::ignore_case));
     command->add_option("--effort", state->options.effort, "A factor on the work budget")
-        ->check(CLI::Range(0.001, 1000.0));
+        ->check(numberWithin(0.001, 1000));
     command
         ->add_option("-t,--time-limit,--time_limit", state->options.timeLimit,
                      "Seconds to run for, instead of a work budget")
-        ->check(CLI::Range(0.001, 1e6));
+        ->check(numberWithin(0.001, 1e6));
     state->sapp.addTo(*command);
     command->callback([=, &console] { state->run(console); });
 }

@@ -3,12 +3,14 @@
 #include "base/resources.h"
 #include "base/text.h"
 #include "cli/input_options.h"
+#include "cli/option_checks.h"
 
 #include <CLI/CLI.hpp>
 
 namespace bubblescope {
 namespace {
 
+constexpr int exitFailed = 1;
 constexpr int exitRefused = 2;
 
 constexpr const char* examples = R"(Examples:
@@ -73,6 +75,9 @@ int runCommandLine(std::vector<std::string> arguments, const Console& console, c
             !(windowInput.files.empty() && windowInput.settings.empty() && windowInput.variables.empty())) {
             refuse("", "the command must come first, before its files and options.");
         }
+        for (const CLI::App* command : app.get_subcommands()) {
+            refuseOutputOverInput(*command);
+        }
     });
     try {
         lengthenSappFlags(arguments);
@@ -92,6 +97,9 @@ int runCommandLine(std::vector<std::string> arguments, const Console& console, c
         return refused(console, refusal.what());
     } catch (const std::bad_alloc&) {
         return refused(console, "this machine has too little memory for the job. Try fewer micro-batches or ranks.");
+    } catch (const std::exception& error) {
+        refused(console, fmt::format("the command failed: {}\nThe input is not known to be at fault.", error.what()));
+        return exitFailed;
     }
 }
 

@@ -28,16 +28,21 @@ Json comparisonJson(const Comparison& comparison) {
             continue;
         }
         const Analysis& analysis = variant.analysis;
-        json["results"].push_back(
-            {{"name", variant.label},
-             {"step_time", analysis.stepTime},
-             {"time_per_sample", variant.timePerSample()},
-             {"bubble", {{"real", analysis.bubble.total()}, {"of_step", analysis.bubbleShareOfStep()}}},
-             {"peak_memory", analysis.peakMemory()},
-             {"fits", analysis.fits},
-             {"note", variant.note},
-             {"diagnostics", diagnosticsJson(variant.diagnostics)},
-             {"scenario", writeSettings(variant.scenario)}});
+        json["results"].push_back({{"name", variant.label},
+                                   {"step_time", analysis.stepTime},
+                                   {"time_per_sample", variant.timePerSample()},
+                                   {"bubble",
+                                    {{"real", analysis.bubble.total()},
+                                     {"ideal", analysis.bubble.ideal},
+                                     {"imbalance", analysis.bubble.imbalance},
+                                     {"communication", analysis.bubble.communication},
+                                     {"recompute", analysis.bubble.recompute},
+                                     {"of_step", analysis.bubbleShareOfStep()}}},
+                                   {"peak_memory", analysis.peakMemory()},
+                                   {"fits", analysis.fits},
+                                   {"note", variant.note},
+                                   {"diagnostics", diagnosticsJson(variant.diagnostics)},
+                                   {"scenario", writeSettings(variant.scenario)}});
     }
     return json;
 }

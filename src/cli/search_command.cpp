@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/input_options.h"
+#include "cli/option_checks.h"
 #include "formats/files.h"
 #include "formats/result_json.h"
 #include "formats/search_table.h"
@@ -12,11 +13,9 @@ namespace bubblescope {
 namespace {
 
 Json searchJson(const SearchResult& result) {
-    Json json{{"evaluated", result.evaluated},
-              {"simulated", result.simulated},
-              {"dropped", result.dropped},
-              {"summary", result.summary()},
-              {"diagnostics", diagnosticsJson(result.diagnostics)},
+    Json json{{"evaluated", result.evaluated}, {"simulated", result.simulated},
+              {"dropped", result.dropped},     {"summary", result.summary()},
+              {"trust", result.trust},         {"diagnostics", diagnosticsJson(result.diagnostics)},
               {"results", Json::array()}};
     for (const FoundLayout& layout : result.layouts) {
         json["results"].push_back({{"step_time", layout.stepTime},
@@ -33,7 +32,10 @@ void printSearch(const SearchResult& result, const Console& console) {
     console.out << result.summary() << "\n\n";
     if (!result.layouts.empty()) {
         console.printTable(searchTable(result).textRows(), 0);
-        console.out << '\n';
+        console.out << '\n'
+                    << printable(result.trust)
+                    << "\n--save writes the best into a project, for 'simulate' to explain and 'export' to turn into "
+                       "settings.\n\n";
     }
     std::vector<std::vector<std::string>> rows{{"Dropped because", "Layouts"}};
     for (const auto& [reason, count] : result.dropped) {
@@ -111,7 +113,7 @@ void addSearchCommand(CLI::App& app, const Console& console) {
     command->add_option("--save", state->save, "Write a project with the best layout beside the original")
         ->type_name("OUT.bubblescope");
     command->add_option("--time-limit", state->timeLimit, "Seconds after which nothing more is simulated")
-        ->check(CLI::Range(0.001, 1e6));
+        ->check(numberWithin(0.001, 1e6));
     command->callback([=, &console] { state->run(console); });
 }
 

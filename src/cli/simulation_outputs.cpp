@@ -75,12 +75,12 @@ void SimulationOutputs::addTo(CLI::App& command) {
 
 std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& project, const Console& console) const {
     const Scenario& scenario = project.scenarios[project.current];
-    const bool drawn = !chart.empty() || !report.empty() || !trace.empty() || criticalPath || extras.fusion;
+    const bool drawn = !chart.empty() || !report.empty() || !trace.empty();
+    const TimelineDetail undrawn = criticalPath || extras.fusion ? TimelineDetail::Blocks : TimelineDetail::FiguresOnly;
     std::shared_ptr<const Evaluation> evaluation;
     withOrigins(scenario, [&] {
-        evaluation = std::make_shared<const Evaluation>(
-            evaluate(scenario, {.detail = drawn ? TimelineDetail::Whole : TimelineDetail::FiguresOnly,
-                                .progress = consoleProgress(console)}));
+        evaluation = std::make_shared<const Evaluation>(evaluate(
+            scenario, {.detail = drawn ? TimelineDetail::Whole : undrawn, .progress = consoleProgress(console)}));
         if (evaluation->deadlock) {
             refuse("order", "{}", evaluation->deadlock->description());
         }

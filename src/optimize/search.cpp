@@ -2,146 +2,21 @@
 
 #include "base/parallel_for.h"
 #include "base/text.h"
+#include "evaluate/explanation.h"
 #include "optimize/balance.h"
-#include "optimize/searching/explorer.h"
+#include "optimize/searching/survey.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 
 #include <nlohmann/json.hpp>
 
-#include <chrono>
+#include <cmath>
 
 namespace bubblescope {
 namespace {
 
 constexpr std::size_t balancedLayouts = 6;
 constexpr double balancingEffort = 0.08;
-
-struct BoundedSizing {
-    const Sizing* sizing = nullptr;
-    LayoutBound bound;
-    bool fits = true;
-    std::optional<Refusal> refusal;
-};
-
-/// Visits the sizings from the best bound on. Threads work on fixed batches, so their number changes nothing.
-class LayoutSearch {
-public:
-    LayoutSearch(const Scenario& scenario, const SearchOptions& options)
-        : m_options(options), m_space(scenario), m_ranking(*scenario.search.results),
-          m_pipelines(m_space.groupSize(), *scenario.p2p.mode),
-          m_exploration{m_space, m_pipelines, options.prunes, *scenario.search.launchableOnly, options.progress} {}
-
-    void run() {
-        const std::vector<BoundedSizing> open = openSizings();
-        std::size_t batch = 2;
-        for (auto next = open.begin(); next != open.end(); batch = std::min<std::size_t>(2 * batch, 64)) {
-            std::vector<const Sizing*> sizings;
-            const bool late = m_options.timeLimit && !m_ranking.kept().empty() &&
-                              std::chrono::duration<double>(std::chrono::steady_clock::now() - m_began).count() >
-                                  *m_options.timeLimit;
-            for (; next != open.end() && sizings.size() < batch; ++next) {
-                if (m_options.prunes && !m_ranking.couldKeep(next->bound)) {
-                    dropWhole(*next->sizing, droppedAsSlower);
-                } else if (late) {
-                    m_tally.dropped[notReached] += layoutsOf(*next->sizing);
-                } else {
-                    sizings.push_back(next->sizing);
-                }
-            }
-            exploreBatch(sizings);
-            const auto& kept = m_ranking.kept();
-            m_options.progress.report(
-                0.3 + 0.5 * static_cast<double>(next - open.begin()) / static_cast<double>(open.size()),
-                kept.empty() ? "Nothing fits yet"
-                             : "Best so far: " + formatTime(kept.front().figures.stepTime, Units::Physical));
-        }
-    }
-
-    [[nodiscard]] const LayoutSpace& space() const { return m_space; }
-    [[nodiscard]] const Ranking& ranking() const { return m_ranking; }
-    [[nodiscard]] const Tally& tally() const { return m_tally; }
-
-    static constexpr const char* notReached = "not reached within the time limit";
-
-private:
-    [[nodiscard]] std::int64_t layoutsOf(const Sizing& sizing) const {
-        return std::ssize(m_space.pipelinesOf(sizing)) * std::ssize(m_space.recomputeChoices());
-    }
-
-    void dropWhole(const Sizing& sizing, const std::string& reason) { m_tally.dropped[reason] += layoutsOf(sizing); }
-
-    [[nodiscard]] BoundedSizing bounded(const Sizing& sizing) const {
-        try {
-            const Scenario scenario = m_space.scenarioOf(sizing, m_space.pipelinesOf(sizing).front(), {});
-            Diagnostics ignored;
-            const LayerProfile profile = layerProfileOf(scenario, resolveLayout(scenario), ignored);
-            const bool mayFuse = std::ranges::any_of(m_space.pipelinesOf(sizing), [](const PipelineChoice& pipeline) {
-                return pipeline.schedule->fusesBlocks;
-            });
-            const LayoutBound bound = sizingBound(profile, sizing, mayFuse);
-            const StageCosts limit{.memoryLimit = scenario.memoryLimit ? scenario.memoryLimit : profile.deviceMemory,
-                                   .reserve = profile.reserve};
-            return {&sizing, bound, limit.excess(bound.peakMemory) <= 0};
-        } catch (const Refusal& refusal) {
-            return {&sizing, {}, false, refusal};
-        }
-    }
-
-    std::vector<BoundedSizing> openSizings() {
-        std::vector<BoundedSizing> all(m_space.sizings().size());
-        parallelFor(all.size(), [&](std::size_t index) {
-            m_options.progress.throwIfCancelled();
-            all[index] = bounded(m_space.sizings()[index]);
-            if (index % 1024 == 0) {
-                m_options.progress.report(0.3 * static_cast<double>(index) / static_cast<double>(all.size()),
-                                          "Pricing the layers");
-            }
-        });
-        if (std::ranges::all_of(all, [](const BoundedSizing& each) { return each.refusal.has_value(); })) {
-            throw Refusal(*all.front().refusal);
-        }
-        std::vector<BoundedSizing> open;
-        for (const BoundedSizing& each : all) {
-            if (each.refusal) {
-                dropWhole(*each.sizing, dropReasonOf(*each.refusal));
-            } else if (each.fits || !m_options.prunes) {
-                open.push_back(each);
-            } else {
-                dropWhole(*each.sizing, droppedForMemory);
-                m_leanest = !m_leanest || each.bound.peakMemory < m_leanest->bound.peakMemory ? each : m_leanest;
-            }
-        }
-        if (open.empty()) {
-            // Explored only to find what comes nearest to fitting.
-            m_tally.dropped[droppedForMemory] -= layoutsOf(*m_leanest->sizing);
-            open.push_back(*m_leanest);
-        }
-        std::ranges::stable_sort(open, {}, [](const BoundedSizing& each) { return each.bound.stepTime; });
-        return open;
-    }
-
-    void exploreBatch(const std::vector<const Sizing*>& sizings) {
-        std::vector<Tally> tallies(sizings.size());
-        parallelFor(sizings.size(),
-                    [&](std::size_t index) { tallies[index] = explore(m_exploration, *sizings[index], m_ranking); });
-        for (const Tally& tally : tallies) {
-            m_tally.add(tally);
-            for (const Candidate& candidate : tally.fitting) {
-                m_ranking.add(candidate);
-            }
-        }
-    }
-
-    const SearchOptions& m_options;
-    std::chrono::steady_clock::time_point m_began = std::chrono::steady_clock::now();
-    LayoutSpace m_space;
-    Ranking m_ranking;
-    PipelineCache m_pipelines;
-    Exploration m_exploration;
-    Tally m_tally;
-    std::optional<BoundedSizing> m_leanest;
-};
 
 /// The found scenario, with the origins of the values that it kept from the original.
 Scenario withSearchOrigins(Scenario found, const Scenario& original) {
@@ -177,7 +52,8 @@ void balanceBest(std::vector<FoundLayout>& layouts, const LayoutSpace& space, co
                                                         .effort = balancingEffort,
                                                         .findsBound = false,
                                                         .progress = {progress.stop}});
-        if (result.fits && result.stepTime < layouts[index].stepTime * (1 - 1e-4)) {
+        if (result.fits && result.stepTime < layouts[index].stepTime * (1 - 1e-4) &&
+            launchErrors(result.scenario).size() <= layouts[index].launchProblems.size()) {
             layouts[index] = foundLayoutOf(result.scenario, true);
         }
         progress.report(0.8 + 0.2 * static_cast<double>(index + 1) / static_cast<double>(count), "Balancing the best");
@@ -214,14 +90,42 @@ Diagnostic noLayoutFits(const LayoutSpace& space, const Candidate& nearest) {
         std::ceil(10 * costs.reserve.needed(peak) / *costs.memoryLimit) / 10);
 }
 
-std::optional<double> ownStepTime(const Scenario& scenario, const Progress& progress) {
+/// Nothing unless the scenario has a whole layout of its own, which runs.
+std::optional<Analysis> ownAnalysis(const Scenario& scenario, const Progress& progress) {
     if (!scenario.parallel.pp.isGiven() || !scenario.parallel.tp.isGiven()) {
         return std::nullopt;
     }
     try {
-        return evaluate(scenario, {TimelineDetail::FiguresOnly, nullptr, {progress.stop}}).timeline.stepTime;
+        const Evaluation own = evaluate(scenario, {TimelineDetail::FiguresOnly, nullptr, {progress.stop}});
+        return own.deadlock ? std::nullopt : std::optional(own.analysis);
     } catch (const Refusal&) {
         return std::nullopt;
+    }
+}
+
+Diagnostic bestWouldNotLaunch(const SearchResult& result, Framework framework) {
+    const auto launchable =
+        std::ranges::find_if(result.layouts, [](const FoundLayout& layout) { return layout.launchProblems.empty(); });
+    return warning(
+        "search.launchable_only",
+        "the best layout would not launch in {}{}. Set this, or pass --launchable, to search only those that would.",
+        nameOf(framework),
+        launchable == result.layouts.end()
+            ? ""
+            : "; the fastest listed that would takes " + formatTime(launchable->stepTime, result.units));
+}
+
+void describeBest(SearchResult& result) {
+    const FoundLayout& layout = result.layouts.front();
+    const Evaluation best = evaluate(layout.scenario, {TimelineDetail::FiguresOnly});
+    result.units = best.costs.units;
+    result.memoryLimit = best.costs.memoryLimit;
+    result.diagnostics = best.diagnostics;
+    if (const auto explanation = explain(best)) {
+        result.trust = explanation->trust;
+    }
+    if (const auto framework = layout.scenario.training.framework; framework && !layout.launchProblems.empty()) {
+        result.diagnostics.push_back(bestWouldNotLaunch(result, *framework));
     }
 }
 
@@ -245,17 +149,20 @@ std::string SearchResult::summary() const {
         return counts + " None is left.";
     }
     const double best = layouts.front().stepTime;
-    return fmt::format("{} The best takes {}{}.", counts, formatTime(best, units),
-                       originalStepTime ? comparedWith(best, *originalStepTime, units) : "");
+    return fmt::format("{} The best takes {}{}{}.", counts, formatTime(best, units),
+                       originalStepTime ? comparedWith(best, *originalStepTime, units) : "",
+                       originalFits ? "" : ", which does not fit");
 }
 
 SearchResult search(const Scenario& scenario, const SearchOptions& options) {
-    LayoutSearch layoutSearch(scenario, options);
-    layoutSearch.run();
-    const LayoutSpace& space = layoutSearch.space();
-    const std::vector<Candidate>& kept = layoutSearch.ranking().kept();
-    SearchResult result{.layouts = std::vector<FoundLayout>(kept.size()),
-                        .originalStepTime = ownStepTime(scenario, options.progress)};
+    const LayoutSpace space(scenario);
+    const auto [ranking, tally] = surveyOf(space, scenario, options);
+    const std::vector<Candidate>& kept = ranking.kept();
+    SearchResult result{.layouts = std::vector<FoundLayout>(kept.size())};
+    if (const auto own = ownAnalysis(scenario, options.progress)) {
+        result.originalStepTime = own->stepTime;
+        result.originalFits = own->fits;
+    }
     parallelFor(kept.size(), [&](std::size_t index) {
         result.layouts[index] = foundLayoutOf(withSearchOrigins(scenarioOf(space, kept[index]), scenario), false);
     });
@@ -263,22 +170,15 @@ SearchResult search(const Scenario& scenario, const SearchOptions& options) {
         balanceBest(result.layouts, space, options.progress);
     }
     rankAndMarkFront(result.layouts);
-    countOutcomes(result, layoutSearch.tally());
-    const auto& nearest = layoutSearch.tally().nearestMiss;
-    if (result.layouts.empty() && nearest && !result.dropped.contains(droppedAsUnlaunchable)) {
-        result.diagnostics.push_back(noLayoutFits(space, *nearest));
-    }
+    countOutcomes(result, tally);
     if (!result.layouts.empty()) {
-        const Evaluation best = evaluate(result.layouts.front().scenario, {TimelineDetail::FiguresOnly});
-        result.units = best.costs.units;
-        result.memoryLimit = best.costs.memoryLimit;
-        result.diagnostics = best.diagnostics;
-        if (!result.layouts.front().launchProblems.empty()) {
-            result.diagnostics.push_back(
-                warning("search.launchable_only",
-                        "the best layout would not launch in {}. Set this to keep only those that would.",
-                        nameOf(*scenario.training.framework)));
-        }
+        describeBest(result);
+    } else if (tally.nearestMiss && !result.dropped.contains(droppedAsUnlaunchable)) {
+        result.diagnostics.push_back(noLayoutFits(space, *tally.nearestMiss));
+    }
+    if (result.dropped.contains(droppedForTime)) {
+        result.diagnostics.push_back(warning(
+            "", "the time limit ended the search early, so a faster layout may exist. Raise it, or bound some axes."));
     }
     if (space.sizings().size() == 1 && !*scenario.search.free) {
         result.diagnostics.push_back(warning(

@@ -26,6 +26,8 @@ struct SearchResult {
     std::optional<double> memoryLimit;
     std::optional<double> originalStepTime; ///< Where the scenario has a whole layout of its own.
     Diagnostics diagnostics;                ///< When nothing fits: by how much, where, and what would help.
+    bool originalFits = true;
+    std::string trust; ///< How far the estimate of the best may be off, as one sentence.
 
     /// The best step time and the gain over the original, in words.
     [[nodiscard]] std::string summary() const;

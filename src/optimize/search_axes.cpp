@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "optimize/search.h"
+#include "optimize/value_list.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
 
@@ -40,13 +41,13 @@ Scenario withSearchValues(const Scenario& scenario, std::string_view axis, std::
     }
     const std::string key = fmt::format("search.{}", axis);
     Json list;
-    for (const std::string_view text : splitAt(values, ",; ")) {
+    for (const std::string_view text : listedWords(values, key, " ")) {
         const std::string word = lowerCase(text);
         if (const std::size_t dots = word.find(".."); dots != std::string::npos) {
             appendRange(list, key, word, dots);
         } else if (const auto number = parseInteger(word)) {
             list.push_back(*number);
-        } else if (!word.empty()) {
+        } else {
             list.push_back(word == "true" || word == "false" ? Json(word == "true") : Json(word));
         }
     }

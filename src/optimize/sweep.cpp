@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "evaluate/preparation.h"
 #include "optimize/compare_adaptation.h"
+#include "optimize/value_list.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
 
@@ -91,8 +92,7 @@ std::optional<Evaluation> preparedIfComplete(const Scenario& scenario) {
 Json sweepValues(const std::string& key, std::string_view text) {
     const Json& schema = schemaOf(key);
     if (!schema.is_object()) {
-        // The reader's refusal suggests the nearest key.
-        withSetting({}, key, 1);
+        requireKnownKey(key);
         refuse(key, "is not a setting. Write a dotted key, such as parallel.microbatches.");
     }
     text = trimmed(text);
@@ -112,14 +112,13 @@ Json sweepValues(const std::string& key, std::string_view text) {
         std::ranges::for_each(list, [&](const Json& value) { addSweepValue(values, key, value); });
         text = {};
     }
-    for (std::string_view word : splitAt(text, ",;")) {
-        word = trimmed(word);
+    for (const std::string_view word : listedWords(text, key)) {
         const std::string lower = lowerCase(word);
         if (word.find("..") != std::string_view::npos) {
             addSweepRange(values, key, word);
         } else if (const auto number = parseNumber(word)) {
             addSweepValue(values, key, sweepNumber(*number));
-        } else if (!word.empty()) {
+        } else {
             addSweepValue(values, key, lower == "true" || lower == "false" ? Json(lower == "true") : Json(word));
         }
     }

@@ -3,6 +3,7 @@
 #include "base/resources.h"
 #include "base/text.h"
 #include "scenario/scenario_json.h"
+#include "scenario/schema.h"
 
 #include <nlohmann/json.hpp>
 
@@ -202,8 +203,11 @@ Scenario withSetting(const Scenario& base, std::string_view key, const Json& val
         refuse("", "'{}' is not a key. Write a dotted key, such as parallel.pp.", excerpt(key));
     }
     // Unsetting model.x must not leave an empty model behind where there was none.
-    if (value.is_null() && parts.size() > 1 && valueAt(writeSettings(base), key).is_null()) {
-        return base;
+    if (value.is_null() && valueAt(writeSettings(base), key).is_null()) {
+        requireKnownKey(key);
+        if (parts.size() > 1) {
+            return base;
+        }
     }
     Json patch;
     Json* node = &patch;

@@ -53,7 +53,7 @@ Matrix readMatrix(const Json& json, const std::string& key, Bounds bounds) {
     }
     const bool nested = json[0].is_array();
     Matrix matrix{nested ? Matrix::Form::Rows : Matrix::Form::FlatRow, {}};
-    for (const Json& row : nested ? json : Json::array({json})) {
+    for (const Json& row : nested ? std::span(json.get_ref<const Json::array_t&>()) : std::span(&json, 1)) {
         if (!row.is_array()) {
             refuseType(row, key, "a list in every row");
         }

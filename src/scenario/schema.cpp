@@ -1,5 +1,6 @@
 #include "scenario/schema.h"
 
+#include "base/diagnostic.h"
 #include "base/text.h"
 #include "scenario/field_traits.h"
 #include "scenario/scenario.h"
@@ -110,6 +111,28 @@ const Json& schemaOf(std::string_view key) {
         schema = &schema->at("properties").at(name);
     }
     return *schema;
+}
+
+void requireKnownKey(std::string_view key) {
+    const Json* schema = &scenarioSchema();
+    for (const std::string_view part : splitAt(key, ".")) {
+        if (schema->value("additionalProperties", Json()).is_object()) {
+            return; // The user names this section's keys.
+        }
+        std::vector<std::string> known;
+        const auto properties = schema->find("properties");
+        if (properties == schema->end()) {
+            refuse(excerpt(key), "unknown key. What stands before '.{}' holds a value, not further keys.",
+                   excerpt(part));
+        }
+        for (const auto& item : properties->items()) {
+            known.push_back(item.key());
+        }
+        if (std::ranges::find(known, part) == known.end()) {
+            refuse(excerpt(key), "unknown key. {}", suggestion(part, known));
+        }
+        schema = &properties->at(std::string(part));
+    }
 }
 
 } // namespace bubblescope

@@ -16,4 +16,7 @@ Json scenarioFileSchema();
 /// "type", "enum", "default", "minimum" and "maximum".
 const Json& schemaOf(std::string_view key);
 
+/// Refuses a dotted key that no scenario can have, with the nearest that it can.
+void requireKnownKey(std::string_view key);
+
 } // namespace bubblescope

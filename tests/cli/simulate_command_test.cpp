@@ -82,6 +82,40 @@ private slots:
         QVERIFY(!std::filesystem::exists(path("none.bubblescope")));
     }
 
+    void anOutputNeverReplacesAnInputOfAnotherKind() {
+        const std::string input = pipeline();
+        const std::string content = readTextFile(input);
+        const std::string sameFile = path("./pipeline.json");
+        for (const auto& arguments :
+             std::vector<std::vector<std::string>>{{"simulate", input, "--trace", sameFile},
+                                                   {"simulate", input, "--order", input},
+                                                   {"balance", input, "--save", input},
+                                                   {"compare", input, "--csv", input},
+                                                   {"calibrate", input, "--profile", input},
+                                                   {"calibrate", "--run", input, "--save", input},
+                                                   {"export", input, "--to", "megatron", "--output", input}}) {
+            VERIFY_CONTAINS(run(arguments).err, "would overwrite the input");
+            QCOMPARE(readTextFile(input), content);
+        }
+    }
+
+    void aProjectOrAnOrderCanBeUpdatedInPlace() {
+        const std::string project = path("own.bubblescope");
+        const std::string order = path("own.csv");
+        QCOMPARE(run({"simulate", pipeline(), "--save", project, "--order", order}).code, 0);
+        QCOMPARE(run({"simulate", project, "--set", "name=renamed", "--save", project}).code, 0);
+        VERIFY_CONTAINS(readTextFile(project), "renamed");
+        QCOMPARE(run({"simulate", order, "--set", "stages.forward=1", "--order-with-transfers", order}).code, 0);
+        VERIFY_CONTAINS(readTextFile(order), "0SEND_F0");
+    }
+
+    void optionsTakeFiniteNumbersOnly() {
+        for (const char* number : {"nan", "inf", "0", "1,5"}) {
+            VERIFY_CONTAINS(run({"balance", pipeline(), "--effort", number}).err, "--effort: must be a number from");
+            VERIFY_CONTAINS(run({"search", pipeline(), "--time-limit", number}).err, "--time-limit: must be a number");
+        }
+    }
+
     void inspectSucceedsOnAnIncompleteScenario() {
         const Outcome outcome = run({"inspect", "--set", "model=llama2-7b"});
         QCOMPARE(outcome.code, 0);

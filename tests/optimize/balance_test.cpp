@@ -52,6 +52,20 @@ class BalanceTest : public QObject {
     }
 
 private slots:
+    void megatronIsNotGivenPerOperatorRecompute() {
+        Scenario scenario = scenarioOf(
+            R"({"model":{"layers":8,"hidden":2048,"heads":16,"vocab":8000},"parallel":{"pp":2,"microbatches":4},
+            "training":{"seq_len":4096,"micro_batch":4,"recompute":"per-operator"},"cluster":{"device":"a100-40g"}})");
+        const Evaluation own = evaluate(scenario);
+        scenario.memoryLimit = own.costs.reserve.needed(own.analysis.peakMemory());
+        const auto selectLayersFor = [&](PlanTarget target) {
+            return evaluate(balance(scenario, {.target = target, .effort = 0.1}).scenario)
+                .plan[0][RecomputeMode::Select];
+        };
+        QVERIFY(selectLayersFor(PlanTarget::Torchtitan) > 0);
+        QCOMPARE(selectLayersFor(PlanTarget::Megatron), 0);
+    }
+
     void matchesExhaustiveSearchAndBoundsIt() {
         Random random(11);
         for (const auto& [schedule, ranks, chunks] : {std::tuple{"1f1b", 3, 1},

@@ -139,6 +139,22 @@ private slots:
         VERIFY_CONTAINS(testing::refusalOf([] { sweep(unevenStages(), "p2p.time", {-1, "x"}); }), "p2p.time");
     }
 
+    void commasInsideNumbersAreRefused() {
+        for (const char* doubtful : {"0,5; 1,5", "512,1,024", "0,05"}) {
+            VERIFY_CONTAINS(testing::refusalOf([&] { sweepValues("p2p.time", doubtful); }),
+                            "commas inside its numbers");
+        }
+        QCOMPARE(sweepValues("p2p.time", "1,0.5,0").dump(), "[1,0.5,0]");
+    }
+
+    void anUnevenRecutIsPointedOut() {
+        const Scenario heavyTail = testing::scenarioOf(
+            R"({"layer_profile":{"body":[{"count":8,"forward":1}],"tail":{"forward":6}},"parallel":{"pp":2,"microbatches":8}})");
+        const Comparison comparison = compareSchedules(heavyTail, {"zbv", "gpipe"});
+        VERIFY_CONTAINS(variantNamed(comparison, "zbv").diagnostics.at(0).message, "Balance this schedule");
+        QVERIFY(variantNamed(comparison, "gpipe").diagnostics.empty());
+    }
+
     void itCanBeCancelled() {
         std::stop_source source;
         const Progress progress{source.get_token(), [&](double share, const std::string&) {

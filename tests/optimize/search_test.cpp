@@ -82,6 +82,23 @@ private slots:
         VERIFY_CONTAINS(refusalOf([&] { search(scenario); }), "cannot vary for a graph");
     }
 
+    void saysWhenTheOriginalDoesNotFit() {
+        Scenario scenario = smallJob(8);
+        scenario.parallel.pp = 1;
+        scenario.parallel.tp = 1;
+        scenario.search.free = true;
+        const SearchResult result = search(scenario, {.balancesBest = false});
+        QVERIFY(result.summary().ends_with(", which does not fit."));
+        VERIFY_CONTAINS(result.trust, "error");
+    }
+
+    void saysWhenTheTimeLimitCutItShort() {
+        Scenario scenario = smallJob(40);
+        scenario.search.results = 1000;
+        const SearchResult result = search(scenario, {.balancesBest = false, .timeLimit = 0});
+        VERIFY_CONTAINS(result.diagnostics.back().message, "a faster layout may exist");
+    }
+
     void stopsWhenCancelled() {
         const std::stop_source source;
         const Progress cancelling{source.get_token(), [&](double, const std::string&) { source.request_stop(); }};
@@ -91,6 +108,7 @@ private slots:
     void axesTakeListsAndRanges() {
         QCOMPARE(withSearchValues({}, "pp", "2..4, 8").search.pp, (std::vector{2, 3, 4, 8}));
         VERIFY_CONTAINS(refusalOf([] { withSearchValues({}, "pp", "4..2"); }), "is not a range");
+        VERIFY_CONTAINS(refusalOf([] { withSearchValues({}, "dp", "1,024"); }), "commas inside its numbers");
         VERIFY_CONTAINS(refusalOf([] { withSearchValues({}, "ppp", "1"); }), "Did you mean 'pp'?");
     }
 };

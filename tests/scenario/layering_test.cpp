@@ -41,6 +41,14 @@ private slots:
 
     void unsettingAnAbsentKeyChangesNothing() { QVERIFY(!withSetting({}, "model.layers", nullptr).model); }
 
+    void unsettingAMistypedKeyIsRefused() {
+        const auto unsetting = [](const char* key) { return refusalOf([&] { withSetting({}, key, nullptr); }); };
+        VERIFY_CONTAINS(unsetting("parallel.ppp"), "parallel.ppp: unknown key. Did you mean 'pp'?");
+        VERIFY_CONTAINS(unsetting("memory_limt"), "Did you mean 'memory_limit'?");
+        VERIFY_CONTAINS(unsetting("parallel.pp.size"), "holds a value");
+        QCOMPARE(unsetting("estimator.placements.mlp_up/weight"), "");
+    }
+
     void refusesWhatIsNoKeyOrPreset() {
         VERIFY_CONTAINS(refusalOf([] { withSetting({}, "parallel..pp", 1); }), "is not a key");
         VERIFY_CONTAINS(refusalOf([] { withSetting({}, "model", "no-such-model"); }), "there is no preset");
