@@ -37,10 +37,14 @@ void printHeadline(const Evaluation& evaluation, const Console& console) {
         memory += fmt::format(" of {}, {}", formatMemory(*costs.memoryLimit, costs.units),
                               analysis.fits ? "fits" : console.styled("does not fit", "1;31"));
     }
-    console.out << fmt::format("step time    {}\nbubble       {} of the step, {} of useful work\npeak memory  {}\n",
-                               console.styled(time(analysis.stepTime), "1"),
-                               formatPercent(analysis.bubbleShareOfStep()), formatPercent(analysis.bubble.total()),
-                               memory);
+    const std::string measured =
+        evaluation.measured ? fmt::format(" replayed, {} measured", time(evaluation.measured->timeline.stepTime)) : "";
+    console.out << fmt::format("step time    {}{}\nbubble       {} of the step, {} of useful work\n",
+                               console.styled(time(analysis.stepTime), "1"), measured,
+                               formatPercent(analysis.bubbleShareOfStep()), formatPercent(analysis.bubble.total()));
+    if (analysis.peakMemory() > 0) {
+        console.out << "peak memory  " << memory << '\n';
+    }
     if (const auto inference = inferenceFiguresOf(evaluation.timeline)) {
         console.out << fmt::format("latency      {} for the first micro-batch, {} at most\nthroughput   {} "
                                    "micro-batches a {} in each pipeline\n",
@@ -81,8 +85,8 @@ void printRanks(const Evaluation& evaluation, const Console& console) {
                                    rank.idle.cooldown, rank.lost.ideal, rank.lost.imbalance, rank.lost.communication}) {
             row.push_back(timeText(value));
         }
-        row.insert(row.end(),
-                   {memoryText(rank.peak.total), std::to_string(rank.peak.inflight), rank.fits ? "" : "over"});
+        row.insert(row.end(), {analysis.peakMemory() > 0 ? memoryText(rank.peak.total) : "-",
+                               std::to_string(rank.peak.inflight), rank.fits ? "" : "over"});
     }
     console.out << (time.symbol.empty() ? "\nBy rank, in the input's own units:\n"
                                         : fmt::format("\nBy rank, in {} and {}:\n", time.symbol, memory.symbol));

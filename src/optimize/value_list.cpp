@@ -9,9 +9,13 @@ namespace {
 /// A comma between two digits is doubtful where a leading zero follows it, or where the list has another separator.
 bool hasCommaInNumber(std::string_view text) {
     const auto isDigitAt = [&](std::size_t at) { return at < text.size() && text[at] >= '0' && text[at] <= '9'; };
-    const bool hasSemicolons = text.find(';') != std::string_view::npos;
+    bool otherwiseSeparated = text.find(';') != std::string_view::npos;
+    for (std::size_t at = text.find(' ', 1); at != std::string_view::npos; at = text.find(' ', at + 1)) {
+        otherwiseSeparated |= isDigitAt(at - 1) && isDigitAt(at + 1);
+    }
     for (std::size_t at = text.find(',', 1); at != std::string_view::npos; at = text.find(',', at + 1)) {
-        if (isDigitAt(at - 1) && isDigitAt(at + 1) && (hasSemicolons || (text[at + 1] == '0' && isDigitAt(at + 2)))) {
+        if (isDigitAt(at - 1) && isDigitAt(at + 1) &&
+            (otherwiseSeparated || (text[at + 1] == '0' && isDigitAt(at + 2)))) {
             return true;
         }
     }

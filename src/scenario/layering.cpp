@@ -169,19 +169,19 @@ void appendProvenance(Provenance& provenance, const Provenance& added) {
 } // namespace
 
 Scenario layered(const Scenario& base, const Json& patch, std::string_view origin) {
-    if (!patch.is_object()) {
-        return readScenario(patch);
+    Json expanded = patch;
+    if (const Json* model = findKey(patch, "model"); model != nullptr && model->is_string()) {
+        expanded["model"] = modelPreset(model->get<std::string>());
     }
+    // Merging takes quadratic time in an object's keys, so a patch of unknown keys is refused before that.
+    readScenario(expanded);
+
     Json document = writeSettings(base);
     Provenance provenance = base.provenance;
     for (const std::string& key : keysReplacedBy(patch)) {
         unset(document, provenance, key);
     }
     makeRoomForSizes(document, provenance, patch);
-    Json expanded = patch;
-    if (const Json model = valueAt(patch, "model"); model.is_string()) {
-        expanded["model"] = modelPreset(model.get<std::string>());
-    }
     document.merge_patch(expanded);
     Scenario result = readScenario(document);
 

@@ -113,7 +113,9 @@ void readContainer(const Json& json, const std::string& key, Bounds bounds, T& v
     } else {
         require(json.is_object(), json, key, "an object in braces");
         for (const auto& item : json.items()) {
-            readValue(item.value(), childKey(key, item.key()), bounds, value[item.key()]);
+            if (!item.value().is_null()) {
+                readValue(item.value(), childKey(key, item.key()), bounds, value[item.key()]);
+            }
         }
     }
 }

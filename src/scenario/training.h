@@ -79,6 +79,8 @@ struct Training {
     Setting<MoeRouting> moeRouting{MoeRouting::Dropless};
     Setting<MoeDispatcher> moeDispatcher{MoeDispatcher::AllToAll};
     std::optional<double> tokenBudget;
+    Setting<Precision> momentDtype{Precision::Fp32};
+    Setting<Precision> masterDtype{Precision::Fp32};
 
     static void fields(auto& self, auto& field) {
         field("mode", self.mode, "inference runs the forward passes only.");
@@ -104,6 +106,8 @@ struct Training {
               "dropless has uneven experts; balanced and padded give each the same load.");
         field("moe_dispatcher", self.moeDispatcher, "How tokens travel to their experts.");
         field("token_budget", self.tokenBudget, "Tokens of the whole run, for the number of days.", Bounds{1, 1e18});
+        field("moment_dtype", self.momentDtype, "Type of Adam's two moments.");
+        field("master_dtype", self.masterDtype, "Type of the optimiser's own copy of the weights.");
     }
     bool operator==(const Training&) const = default;
 };

@@ -140,7 +140,7 @@ private slots:
     }
 
     void commasInsideNumbersAreRefused() {
-        for (const char* doubtful : {"0,5; 1,5", "512,1,024", "0,05"}) {
+        for (const char* doubtful : {"0,5; 1,5", "0,5 1,5", "512,1,024", "0,05"}) {
             VERIFY_CONTAINS(testing::refusalOf([&] { sweepValues("p2p.time", doubtful); }),
                             "commas inside its numbers");
         }

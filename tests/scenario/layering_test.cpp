@@ -49,6 +49,11 @@ private slots:
         QCOMPARE(unsetting("estimator.placements.mlp_up/weight"), "");
     }
 
+    void aNullRemovesOneOfTheUsersOwnKeys() {
+        const Scenario pinned = withSetting({}, "estimator.placements.mlp_up/weight", "replicate");
+        QVERIFY(withSetting(pinned, "estimator.placements.mlp_up/weight", nullptr).estimator.placements.empty());
+    }
+
     void refusesWhatIsNoKeyOrPreset() {
         VERIFY_CONTAINS(refusalOf([] { withSetting({}, "parallel..pp", 1); }), "is not a key");
         VERIFY_CONTAINS(refusalOf([] { withSetting({}, "model", "no-such-model"); }), "there is no preset");

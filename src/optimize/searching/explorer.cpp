@@ -50,7 +50,7 @@ private:
             const Scenario scenario = m_space.scenarioOf(m_sizing, pipeline, recompute);
             Diagnostics ignored;
             LayerProfile profile = layerProfileOf(scenario, resolveLayout(scenario), ignored);
-            m_sketch.memoryLimit = scenario.memoryLimit ? scenario.memoryLimit : profile.deviceMemory;
+            m_sketch.memoryLimit = memoryLimitOf(scenario, profile);
             m_sketch.reserve = profile.reserve;
 
             LayerSums sums(profile, modeOfPolicy(recompute.policy));

@@ -65,8 +65,7 @@ private:
                 return pipeline.schedule->fusesBlocks;
             });
             const LayoutBound bound = sizingBound(profile, sizing, mayFuse);
-            const StageCosts limit{.memoryLimit = scenario.memoryLimit ? scenario.memoryLimit : profile.deviceMemory,
-                                   .reserve = profile.reserve};
+            const StageCosts limit{.memoryLimit = memoryLimitOf(scenario, profile), .reserve = profile.reserve};
             return {&sizing, bound, limit.excess(bound.peakMemory) <= 0};
         } catch (const Refusal& refusal) {
             return {&sizing, {}, false, refusal};
