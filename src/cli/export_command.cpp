@@ -24,7 +24,7 @@ struct ExportOptions : InputOptions {
 std::string textWithin(const std::string& file, const FrameworkSettings& settings) {
     const std::string original = readTextFile(file);
     try {
-        return updatedYaml(original, settings.text);
+        return updatedMindFormersYaml(original, settings.text);
     } catch (const Refusal& refusal) {
         refuse("", "{}: {}", file, refusal.what());
     }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/text/yaml_text.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace bubblescope {
@@ -35,6 +36,11 @@ ConfigValue ConfigValue::firstOf(std::initializer_list<std::string_view> dottedK
         }
     }
     return (*this)[*dottedKeys.begin()];
+}
+
+ConfigValue ConfigValue::firstOn(std::initializer_list<std::string_view> dottedKeys) const {
+    const auto* found = std::ranges::find_if(dottedKeys, [&](std::string_view key) { return (*this)[key].isOn(); });
+    return (*this)[found == dottedKeys.end() ? *dottedKeys.begin() : *found];
 }
 
 std::vector<ConfigValue> ConfigValue::items() const {
@@ -77,7 +83,7 @@ bool ConfigValue::flag(bool fallback) const {
     if (!*this) {
         return fallback;
     }
-    const Json value = json().is_string() ? plainScalar(text()) : json();
+    const Json value = json().is_string() ? plainScalar(trimmed(text())) : json();
     if (!value.is_boolean() && value != 0 && value != 1) {
         refuseAsNot("true or false");
     }
@@ -88,7 +94,8 @@ bool ConfigValue::isOn() const {
     const Json& value = json();
     if (value.is_string()) {
         const std::string lower = word();
-        return !lower.empty() && lower != "none" && lower != "false" && lower != "0";
+        const Json meant = plainScalar(lower);
+        return !lower.empty() && lower != "none" && !meant.is_null() && meant != false && meant != 0;
     }
     return !value.empty() && value != false && value != 0;
 }

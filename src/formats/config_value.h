@@ -26,6 +26,8 @@ public:
     ConfigValue operator[](std::string_view dottedKey) const;
     /// The first of these keys that has a value; else the first key.
     [[nodiscard]] ConfigValue firstOf(std::initializer_list<std::string_view> dottedKeys) const;
+    /// The first of these keys that isOn(); else the first key.
+    [[nodiscard]] ConfigValue firstOn(std::initializer_list<std::string_view> dottedKeys) const;
     [[nodiscard]] const ConfigValue& otherwise(const ConfigValue& other) const {
         return *this || !other ? *this : other;
     }

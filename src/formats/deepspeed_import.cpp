@@ -48,10 +48,30 @@ void readZeroOptimization(const ConfigValue& zero, Patch& patch) {
     if (const ConfigValue group = zero["mics_shard_size"]; group.integerOr(-1, -1) > 0) {
         patch.copyCount("parallel.zero_group", group);
     }
-    patch.notModelled(zero.firstOf({"offload_optimizer.device", "cpu_offload"}), "offloading optimiser state");
-    patch.notModelled(zero["offload_param.device"], "offloading weights");
-    patch.notModelled(zero.firstOf({"zero_quantized_weights", "zero_quantized_gradients"}),
+    patch.notModelled(zero.firstOn({"offload_optimizer.device", "cpu_offload"}), "offloading optimiser state");
+    patch.notModelled(zero.firstOn({"offload_param.device", "cpu_offload_param", "cpu_offload_params"}),
+                      "offloading weights");
+    patch.notModelled(zero.firstOn({"zero_quantized_weights", "zero_quantized_gradients"}),
                       "quantised traffic (ZeRO++)");
+    if (const ConfigValue copies = zero["zero_hpz_partition_size"]; copies.integerOr(1) > 1) {
+        patch.notModelled(copies, "a second copy of the weights in each node (ZeRO++)");
+    }
+}
+
+void readDeepSpeedPrecision(const ConfigValue& root, const Scenario& whole, Patch& patch) {
+    const ConfigValue half = root["fp16.enabled"];
+    const ConfigValue brain = root.firstOf({"bf16.enabled", "bfloat16.enabled"});
+    if (unlessAuto(brain).flag()) {
+        patch.set("training.precision", "bf16", brain);
+    } else if (unlessAuto(half).flag()) {
+        patch.set("training.precision", "fp16", half);
+    } else if (half.otherwise(brain) && !half.isOn() && !brain.isOn() && !whole.training.precision.isGiven()) {
+        patch.warn("training.precision",
+                   "neither fp16 nor bf16 is enabled, so the model keeps its own type, often fp32. The figures are for "
+                   "bf16: set training.precision.");
+    }
+    copyPrecision("training.grad_dtype", unlessAuto(root["data_types.grad_accum_dtype"]), patch);
+    copyPrecision("training.grad_reduce_dtype", unlessAuto(root["communication_data_type"]), patch);
 }
 
 std::vector<Patch> readDeepSpeedConfig(const Source& source, const ImportContext& context) {
@@ -59,23 +79,23 @@ std::vector<Patch> readDeepSpeedConfig(const Source& source, const ImportContext
     Patch patch(source.name());
     readDeepSpeedBatch(root, context.whole, patch);
     readZeroOptimization(root["zero_optimization"], patch);
-    if (const ConfigValue half = unlessAuto(root["fp16.enabled"]); half.flag()) {
-        patch.set("training.precision", "fp16", half);
-    }
-    if (const ConfigValue brain = unlessAuto(root.firstOf({"bf16.enabled", "bfloat16.enabled"})); brain.flag()) {
-        patch.set("training.precision", "bf16", brain);
-    }
-    copyPrecision("training.grad_dtype", unlessAuto(root["data_types.grad_accum_dtype"]), patch);
-    copyPrecision("training.grad_reduce_dtype", unlessAuto(root["communication_data_type"]), patch);
+    readDeepSpeedPrecision(root, context.whole, patch);
     patch.copyCount("parallel.pp", unlessAuto(root["pipeline.stages"]));
-    if (const ConfigValue tp = root["tensor_parallel.autotp_size"]; tp.isOn()) {
+    if (const ConfigValue tp = unlessAuto(root["tensor_parallel.autotp_size"]); tp.isOn()) {
         patch.copyCount("parallel.tp", tp);
     }
-    if (const ConfigValue interval = root["pipeline.activation_checkpoint_interval"]; interval.isOn()) {
+    if (const ConfigValue ulysses = unlessAuto(root["sequence_parallel_size"]); ulysses.integerOr(1) > 1) {
+        patch.copyCount("parallel.cp", ulysses);
+        patch.set("training.cp_mode", "all-to-all", ulysses);
+    }
+    if (const ConfigValue interval = root["pipeline.activation_checkpoint_interval"]; interval.integerOr(0) > 0) {
         patch.set("training.recompute", "full", interval);
     }
     patch.notModelled(root["activation_checkpointing.cpu_checkpointing"], "offloading activations");
     patch.notModelled(root["activation_checkpointing.partition_activations"], "partitioning the checkpoints over tp");
+    warnOfOtherOptimiser(root["optimizer.type"], patch);
+    patch.warnOfMisspeltKeys(root, {"train_batch_size", "train_micro_batch_size_per_gpu", "gradient_accumulation_steps",
+                                    "zero_optimization", "zero_optimization.stage", "pipeline", "pipeline.stages"});
     return {patch};
 }
 

@@ -8,6 +8,8 @@
 #include "formats/export/dialect.h"
 #include "formats/pipeline_patch.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace bubblescope {
@@ -251,7 +253,7 @@ FrameworkSettings exportSettings(const Scenario& scenario, ExportTarget target, 
     settings.text =
         fmt::format("# For {} {}, on {}.\n", dialect.name, dialect.version, counted(plan.layout.devices(), "device"));
     for (const Diagnostic& note : settings.notes) {
-        settings.text += fmt::format("# {}\n", note.message);
+        settings.text += fmt::format("# {}\n", fmt::join(splitAt(note.message, "\r\n"), " "));
     }
     if (plan.stages.empty()) {
         settings.text += "# The costs know no layers, so there is no layer split or recompute here.\n";

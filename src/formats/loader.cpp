@@ -47,16 +47,25 @@ void importLayer(FileLayer& layer, const ImportContext& context) {
     }
 }
 
-bool mayBeProject(std::string_view start) {
-    return start.find("\"format_version\"") != std::string_view::npos;
-}
-
 bool isProject(const Source& source) {
     return source.syntax() == Syntax::JsonText && source.root()["format_version"].isWritten();
 }
 
+/// A project may be larger than a config. What only looks like one is read again, under a config's limit.
+Source sourceAt(const std::filesystem::path& path, std::string_view start) {
+    if (start.find("\"format_version\"") != std::string_view::npos) {
+        Source source(path, readTextFile(path, mostProjectBytes));
+        bool isOne = false;
+        namingFile(path, [&] { isOne = isProject(source); });
+        if (isOne) {
+            return source;
+        }
+    }
+    return {path, readTextFile(path)};
+}
+
 FileLayer openLayer(const std::filesystem::path& path, std::string_view start, const ImportContext& context) {
-    FileLayer layer{Source(path, readTextFile(path, mayBeProject(start) ? mostProjectBytes : limits::configBytes))};
+    FileLayer layer{sourceAt(path, start)};
     namingFile(path, [&] {
         if (isProject(layer.source)) {
             layer.source.document().refuseRepeatedKeys();
@@ -74,17 +83,16 @@ Project withLayer(const Project& below, const FileLayer& layer) {
     if (count > 1 && below.scenarios.size() > 1) {
         refuse("", "holds several scenarios, and so does an earlier file. Give only one such file at a time.");
     }
-    if (layer.project && below.scenarios == std::vector{Scenario()}) {
+    if (layer.project && below.scenarios.size() == 1 && below.scenarios[0] == Scenario()) {
         return *layer.project;
     }
     Project project = layer.project && below.scenarios.size() == 1 ? *layer.project : below;
     project.scenarios.clear();
     for (const Scenario& base : below.scenarios) {
         for (std::size_t index = 0; index < count; ++index) {
-            const Patch patch = layer.project
-                                    ? Patch(layer.source.name(), writeScenario(layer.project->scenarios[index]))
-                                    : layer.patches[index];
-            project.scenarios.push_back(patch.over(base));
+            project.scenarios.push_back(
+                layer.project ? Patch(layer.source.name(), writeScenario(layer.project->scenarios[index])).over(base)
+                              : layer.patches[index].over(base));
             project.scenarios.back().provenance.files.push_back(
                 validUtf8(std::filesystem::absolute(layer.source.path()).lexically_normal().string()));
         }
@@ -177,8 +185,7 @@ Project load(const LoadRequest& request) {
 
 bool isProjectFile(const std::filesystem::path& path) {
     try {
-        const bool mayBeLarge = mayBeProject(readFileStart(path, bytesThatTellAFormat));
-        return isProject(Source(path, readTextFile(path, mayBeLarge ? mostProjectBytes : limits::configBytes)));
+        return isProject(sourceAt(path, readFileStart(path, bytesThatTellAFormat)));
     } catch (const Refusal&) {
         return false;
     }

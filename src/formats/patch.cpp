@@ -10,6 +10,20 @@
 #include <algorithm>
 
 namespace bubblescope {
+namespace {
+
+/// Whether they differ, beyond case and hyphens, only in one place of a letter or two.
+bool isMisspelling(std::string_view written, std::string_view key) {
+    std::string plain = lowerCase(trimmed(written));
+    std::ranges::replace(plain, '-', '_');
+    const auto [ours, theirs] = std::ranges::mismatch(plain, key);
+    const auto sameEnd =
+        std::mismatch(plain.rbegin(), std::reverse_iterator(ours), key.rbegin(), std::reverse_iterator(theirs)).first -
+        plain.rbegin();
+    return std::max(plain.end() - ours, key.end() - theirs) - sameEnd <= (key.size() < 10 ? 1 : 2);
+}
+
+} // namespace
 
 Patch::Patch(std::string file, Json settings) : m_file(std::move(file)), m_settings(std::move(settings)) {}
 
@@ -93,6 +107,24 @@ void Patch::warnOfUnreadKeys(const ConfigValue& section, const std::vector<std::
     if (!unread.empty()) {
         warn("", "{} has {}, which the figures leave out. Check the spelling.", section.name(),
              excerpt(fmt::format("{}", fmt::join(unread, ", "))));
+    }
+}
+
+void Patch::warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) {
+        const std::size_t dot = key.rfind('.');
+        const ConfigValue section = dot == std::string_view::npos ? root : root[key.substr(0, dot)];
+        const std::string_view name = key.substr(dot + 1);
+        if (!section.json().is_object() || section[name].isWritten()) {
+            continue;
+        }
+        for (const auto& item : section.json().items()) {
+            if (isMisspelling(item.key(), name)) {
+                warn("", "{} is not read, so the figures leave it out. Did you mean {}?", section[item.key()].name(),
+                     name);
+                break;
+            }
+        }
     }
 }
 

@@ -46,6 +46,9 @@ public:
     /// Warns of the keys in a section that are none of these, as a misspelt one would change the figures unseen.
     void warnOfUnreadKeys(const ConfigValue& section, const std::vector<std::string>& known);
 
+    /// Warns where one of these dotted keys is missing, but a key of nearly its name stands in its place.
+    void warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys);
+
     [[nodiscard]] Json at(std::string_view key) const;
     [[nodiscard]] std::optional<int> countAt(std::string_view key) const;
 

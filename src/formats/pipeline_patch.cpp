@@ -70,4 +70,12 @@ void copyPrecision(std::string_view key, const ConfigValue& type, Patch& patch) 
     }
 }
 
+void warnOfOtherOptimiser(const ConfigValue& name, Patch& patch) {
+    const std::string word = name.word();
+    const auto holds = [&](std::string_view part) { return word.find(part) != std::string::npos; };
+    if (holds("8bit") || !(holds("adam") || holds("lamb") || word == "mcore_distributed_optim" || holds("$"))) {
+        patch.notModelled(name, "an optimiser other than Adam");
+    }
+}
+
 } // namespace bubblescope

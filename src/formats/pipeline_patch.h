@@ -26,4 +26,7 @@ void setRecomputePlan(const LayerPlan& plan, const Placement& placement, const C
 /// Sets a precision key from a type's name such as "bfloat16", "torch.float16" or "16-mixed", if there is one.
 void copyPrecision(std::string_view key, const ConfigValue& type, Patch& patch);
 
+/// Warns of an optimiser whose state is not Adam's two moments.
+void warnOfOtherOptimiser(const ConfigValue& name, Patch& patch);
+
 } // namespace bubblescope

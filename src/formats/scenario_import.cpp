@@ -19,7 +19,9 @@ bool isScenario(const Source& source) {
 
 std::vector<Patch> readScenarioFile(const Source& source, const ImportContext& /*context*/) {
     source.document().refuseRepeatedKeys();
-    return {Patch(source.name(), source.document().root)};
+    std::vector<Patch> patches; // A list in braces would copy the whole document once more.
+    patches.emplace_back(source.name(), source.document().root);
+    return patches;
 }
 
 } // namespace

@@ -20,25 +20,24 @@ std::string_view firstStatement(std::string_view text) {
     return {};
 }
 
-/// Text copied from a page keeps its code fence and its no-break spaces. Lines keep their numbers.
-std::string withoutPasteMarks(std::string text) {
+/// Text copied from a page keeps its code fence. Lines keep their numbers.
+std::string withoutCodeFence(std::string text) {
     constexpr std::string_view fence = "```";
     if (trimmed(text).starts_with(fence) && trimmed(text).ends_with(fence)) {
         const std::size_t start = text.find(fence);
         text.resize(text.rfind(fence));
         text.erase(start, text.find('\n', start) - start);
     }
-    if (trimmed(text).starts_with('{')) { // JSON's strings are names, and stay as they are.
-        return text;
-    }
+    return text;
+}
+
+std::string withPlainSpaces(std::string_view text) {
     std::string plain;
-    for (const char byte : validUtf8(text)) { // A comment in another encoding does no harm.
-        plain += byte;
-        if (plain.ends_with("\u00A0")) {
-            plain.replace(plain.size() - 2, 2, " ");
-        }
+    for (auto at = text.find(noBreakSpace); at != std::string_view::npos; at = text.find(noBreakSpace)) {
+        plain.append(text.substr(0, at)) += ' ';
+        text.remove_prefix(at + noBreakSpace.size());
     }
-    return plain;
+    return plain.append(text);
 }
 
 Syntax syntaxOf(std::string_view text) {
@@ -64,7 +63,12 @@ Syntax syntaxOf(std::string_view text) {
 } // namespace
 
 Source::Source(std::filesystem::path path, std::string text)
-    : m_path(std::move(path)), m_text(withoutPasteMarks(std::move(text))), m_syntax(syntaxOf(m_text)) {}
+    : m_path(std::move(path)), m_text(withoutCodeFence(std::move(text))), m_syntax(syntaxOf(m_text)) {
+    if (m_syntax != Syntax::JsonText) { // JSON's strings are names and stay as they are, so its parser does this.
+        m_text = withPlainSpaces(validUtf8(m_text));
+        m_syntax = syntaxOf(m_text);
+    }
+}
 
 std::string Source::name() const {
     return validUtf8(m_path.filename().string());

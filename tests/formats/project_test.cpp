@@ -43,6 +43,21 @@ private slots:
         }
     }
 
+    // Nor may this one change. It has each word that a key of version 1 takes, and each schedule.
+    void everyChoiceOfVersionOneStillOpens() {
+        const std::filesystem::path path = sourcePath("tests/fixtures/version_1_choices.bubblescope");
+        const Project project = load({.files = {path}});
+        const Json saved = readJsonFile(path).at("scenarios");
+        QCOMPARE(project.scenarios.size(), saved.size());
+        for (std::size_t index = 0; index < saved.size(); ++index) {
+            const Scenario& scenario = project.scenarios[index];
+            for (const std::string& key : leafKeys(saved[index])) {
+                QCOMPARE(valueOf(scenario, key), valueAt(saved[index], key).dump());
+            }
+            QVERIFY(!scenario.stages || evaluate(scenario).analysis.stepTime > 0);
+        }
+    }
+
     void laterLayersApplyToEveryScenario() {
         const Project project =
             loadTexts({R"({"format_version": 1, "current": 1, "scenarios": [{"name": "a"}, {"name": "b"}]})",

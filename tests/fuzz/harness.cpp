@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "evaluate/launch_rules.h"
+#include "evaluate/evaluation.h"
 #include "formats/importer.h"
 #include "formats/project.h"
 #include "formats/text/json_text.h"
@@ -27,8 +27,8 @@ void importText(std::string text) {
     const ImportContext context{importer.read(source, {}).at(0).over({})};
     for (const Patch& patch : importer.read(source, context)) {
         const Scenario scenario = patch.over({});
-        launchProblems(scenario);
         requireSavable(scenario);
+        inspect(scenario);
     }
 }
 

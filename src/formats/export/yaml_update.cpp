@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "formats/config_value.h"
 #include "formats/text/yaml_text.h"
 #include "scenario/layering.h"
 
@@ -89,34 +90,61 @@ void writeYamlValue(YamlLines& lines, std::string_view key, const Json& value) {
                 lines.begin() + static_cast<std::ptrdiff_t>(block.end));
 }
 
+std::string withValues(std::string_view original, const Json& wanted) {
+    const std::vector<std::string_view> pieces = splitAt(original.substr(0, original.find_last_not_of('\n') + 1), "\n");
+    YamlLines lines(pieces.begin(), pieces.end());
+    Json present = parseYamlDocument(original).root;
+    std::string unchanged;
+    // A new value of an anchor reaches its aliases, which a second pass puts right where they are settings too.
+    for (int pass = 0; pass < 3; ++pass) {
+        unchanged.clear();
+        for (const std::string& key : leafKeys(wanted)) {
+            if (valueAt(present, key) != valueAt(wanted, key)) {
+                writeYamlValue(lines, key, valueAt(wanted, key));
+                unchanged = unchanged.empty() ? key : unchanged;
+            }
+        }
+        std::string text = fmt::format("{}\n", fmt::join(lines, "\n"));
+        if (unchanged.empty()) {
+            return text;
+        }
+        try {
+            present = parseYamlDocument(text).root;
+        } catch (const Refusal&) {
+            break;
+        }
+    }
+    refuse("", "{} cannot be changed in place. Write its section with one key a line, or paste the settings by hand.",
+           unchanged);
+}
+
 } // namespace
 
 std::string updatedYaml(std::string_view original, std::string_view settings) {
-    const Json wanted = parseYamlDocument(settings).root;
-    const Json before = parseYamlDocument(original).root;
-    const std::vector<std::string_view> pieces = splitAt(original.substr(0, original.find_last_not_of('\n') + 1), "\n");
-    YamlLines lines(pieces.begin(), pieces.end());
-    for (const std::string& key : leafKeys(wanted)) {
-        if (valueAt(before, key) != valueAt(wanted, key)) {
-            writeYamlValue(lines, key, valueAt(wanted, key));
+    return withValues(original, parseYamlDocument(settings).root);
+}
+
+std::string updatedMindFormersYaml(std::string_view original, std::string_view settings) {
+    const Json present = parseYamlDocument(original).root;
+    const ConfigValue root(&present, "");
+    if (!root.firstOf({"parallel_config", "model.model_config", "runner_config"})) {
+        refuse("", "is no MindFormers YAML: it has no parallel_config. Give the file that the job is launched with.");
+    }
+    Json wanted = parseYamlDocument(settings).root;
+    if (root.firstOn({"swap_config.swap", "model.model_config.cpu_offloading"}).isOn() &&
+        std::ranges::any_of(wanted.value("recompute_config", Json()), std::mem_fn(&Json::is_array))) {
+        refuse("", "swap is on, so MindFormers would read the recompute counts as layer numbers. Turn it off first.");
+    }
+    for (const auto& [key, unused] : std::initializer_list<std::pair<std::string, Json>>{
+             {"parallel_config.seq_split_num", 1},
+             {"parallel.parallel_optimizer_config.optimizer_level", "level1"},
+             {"moe_config.expert_model_parallel", valueAt(wanted, "parallel_config.model_parallel")}}) {
+        if (std::string path = '/' + key; root[key] && valueAt(wanted, key).is_null()) {
+            std::ranges::replace(path, '.', '/');
+            wanted[Json::json_pointer(path)] = unused;
         }
     }
-    std::string text = fmt::format("{}\n", fmt::join(lines, "\n"));
-    Json after;
-    try {
-        after = parseYamlDocument(text).root;
-    } catch (const Refusal&) {
-        after = before; // The check below then names the key.
-    }
-    for (const std::string& key : leafKeys(wanted)) {
-        if (valueAt(after, key) != valueAt(wanted, key)) {
-            refuse(
-                "",
-                "{} cannot be changed in place. Write its section with one key a line, or paste the settings by hand.",
-                key);
-        }
-    }
-    return text;
+    return withValues(original, wanted);
 }
 
 } // namespace bubblescope

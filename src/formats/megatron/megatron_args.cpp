@@ -3,8 +3,11 @@
 #include "base/text.h"
 #include "formats/shell/unknown_value.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace bubblescope {
 namespace {
@@ -56,6 +59,14 @@ std::string bareValue(std::string_view word) {
     return value;
 }
 
+/// Such as MODEL_ARGS. One for extras is mostly left unset on purpose.
+bool isNamedForFlags(std::string_view variable) {
+    const std::string name = lowerCase(variable);
+    const auto holds = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+    return (name.ends_with("args") || name.ends_with("opts") || holds("option") || name.ends_with("flags")) &&
+           !holds("extra");
+}
+
 } // namespace
 
 void MegatronArgs::set(const std::string& flag, Json value, std::string theirName) {
@@ -68,9 +79,36 @@ void MegatronArgs::set(const std::string& flag, Json value, std::string theirNam
     argument.values.push_back(std::move(value));
 }
 
+void MegatronArgs::noteStrayWord(std::string_view word, bool isAValue) {
+    for (const std::string& name :
+         withoutMarks(word).size() <= 1 ? markedVariables(word) : std::vector<std::string>()) {
+        if (isNamedForFlags(name) || (!isAValue && name.empty() && isUnknownResult(word))) {
+            m_flagSources.insert(name);
+        }
+    }
+    for (const std::string_view dash : {"-", "\u2013", "\u2014", "\u2212"}) {
+        if (word.starts_with(dash) && mentionsMegatronFlag(fmt::format("--{}", word.substr(dash.size())))) {
+            m_misdashed = word;
+        }
+    }
+}
+
+std::set<std::string> MegatronArgs::unknownFlagSources() const {
+    std::set<std::string> sources = m_flagSources;
+    for (const auto& [flag, argument] : m_arguments) {
+        // What follows a flag that takes no value.
+        if (m_switches.contains(flag) && !m_asked.contains(flag) && argument.lacking == std::vector<std::string>{""} &&
+            isUnknownResult(ConfigValue(argument.values.data(), "").text())) {
+            sources.emplace();
+        }
+    }
+    return sources;
+}
+
 void MegatronArgs::addCommandLine(std::string_view line) {
     std::string flag;
     bool hasValue = false;
+    bool followsProgram = false;
     for (const std::string_view piece : splitAt(line, " \t\n")) {
         const std::string word = bareValue(piece);
         // An optional variable that is not set, next to a flag, adds nothing.
@@ -81,11 +119,14 @@ void MegatronArgs::addCommandLine(std::string_view line) {
             const std::string written = withoutMarks(word.substr(start, equals - start));
             flag = withDashes(written);
             set(flag, hasValue ? word.substr(equals + 1) : "", written);
-        } else if (!word.empty() && !flag.empty() && !hasValue) {
-            set(flag, word, m_arguments[flag].theirName);
-            hasValue = true;
-        } else if (!word.empty() && !flag.empty() && markedVariables(word).empty()) {
-            m_arguments[flag].values.emplace_back(word);
+        } else if (!word.empty()) {
+            noteStrayWord(word, flag.empty() ? !followsProgram : !hasValue);
+            followsProgram = followsProgram || word.ends_with(".py");
+            if (!flag.empty() && !std::exchange(hasValue, true)) {
+                set(flag, word, m_arguments[flag].theirName);
+            } else if (!flag.empty() && markedVariables(word).empty()) {
+                m_arguments[flag].values.emplace_back(word);
+            }
         }
     }
 }
@@ -125,6 +166,7 @@ ConfigValue MegatronArgs::anyOf(std::initializer_list<std::string_view> flags) c
     static const Json present = true;
     for (const std::string_view flag : flags) {
         if (has(flag)) {
+            m_switches.emplace(flag);
             return {&present, optional(flag).name()};
         }
     }
@@ -154,12 +196,12 @@ std::vector<MegatronArgs::Unknown> MegatronArgs::unknownNeeded() const {
 std::vector<std::string> MegatronArgs::unreadFlags() const {
     std::vector<std::string> flags;
     for (const auto& [flag, argument] : m_arguments) {
-        const auto mentions = [&name = flag](std::initializer_list<std::string_view> parts) {
+        const auto mentions = [name = lowerCase(flag)](std::initializer_list<std::string_view> parts) {
             return std::ranges::any_of(parts,
                                        [&](std::string_view part) { return name.find(part) != std::string::npos; });
         };
         if (!m_lookedAt.contains(flag) && mentions({"paral", "pipel", "recomp", "num-layer", "-batch-size"}) &&
-            !mentions({"ckpt", "eval", "rampup", "schedule", "init"})) {
+            !mentions({"ckpt", "eval", "valid", "rampup", "schedule", "init", "split-rank", "allreduce"})) {
             flags.push_back(argument.theirName);
         }
     }

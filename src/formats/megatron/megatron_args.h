@@ -41,6 +41,11 @@ public:
     /// The flags that speak of parallelism, layers, batches or recompute, but were never looked at.
     [[nodiscard]] std::vector<std::string> unreadFlags() const;
 
+    /// The variables that stand where flags may, but are unknown. A command's output has an empty name.
+    [[nodiscard]] std::set<std::string> unknownFlagSources() const;
+    /// A flag written with one hyphen, or with the dash that a word processor makes of two; else empty.
+    [[nodiscard]] const std::string& misdashedFlag() const { return m_misdashed; }
+
     /// How many of the flags are among those that shape a run.
     [[nodiscard]] int shapingFlags() const;
 
@@ -51,7 +56,12 @@ private:
         std::vector<std::string> lacking;
     };
 
+    void noteStrayWord(std::string_view word, bool isAValue);
+
     std::map<std::string, Argument, std::less<>> m_arguments;
+    std::set<std::string> m_flagSources;
+    std::string m_misdashed;
+    mutable std::set<std::string> m_switches;
     mutable std::set<std::string> m_asked;
     mutable std::set<std::string> m_lookedAt;
 };

@@ -168,6 +168,8 @@ void readMegatronModel(const MegatronArgs& args, Patch& patch) {
     }
     patch.notModelled(args.optional("--decoder-num-layers"), "an encoder beside the decoder");
     patch.notModelled(args.optional("--experimental-attention-variant"), "linear or sparse attention");
+    patch.notModelled(args.anyOf({"--attention-output-gate"}), "a gate on attention's output");
+    patch.notModelled(args.optional("--moe-latent-size"), "experts that work in a narrower width");
     patch.notModelled(args.optional("--vision-model-type"), "a vision tower");
 }
 

@@ -24,6 +24,9 @@ void readMegatronDegrees(const MegatronArgs& args, Patch& patch) {
         patch.set("training.cp_mode", exchange.word().find("a2a") == std::string::npos ? "ring" : "all-to-all",
                   exchange);
     }
+    if (const ConfigValue algorithm = args.optional("--context-parallel-algo")) { // MindSpeed's.
+        patch.set("training.cp_mode", algorithm.word().starts_with("ulysses") ? "all-to-all" : "ring", algorithm);
+    }
     patch.copyCount("parallel.ep", args.firstOf({"--moe-expert-parallel-size", "--expert-model-parallel-size"}), 1);
     patch.copyCount("parallel.expert_tp", args["--expert-tensor-parallel-size"]);
     patch.copyFlag("parallel.sequence_parallel", args.anyOf({"--sequence-parallel"}), false);
@@ -39,9 +42,10 @@ void readMegatronWorld(const MegatronArgs& args, const Scenario& whole, Patch& p
     std::optional<int> devices = patch.copyCount("cluster.devices", args.firstOf({"--world-size", "--worker-num"}));
     // "auto", "gpu" and an elastic "2:4" leave it to the machine.
     const auto isCount = [](const ConfigValue& value) {
-        return value && value.word().find_first_of("agcx:") == std::string::npos;
+        const std::string word = value.word();
+        return value && word != "auto" && !word.ends_with("pu") && word.find(':') == std::string::npos;
     };
-    if (!devices && isCount(perNode) && (isCount(nodes) || !args.anyOf({"--nnodes", "--num-nodes"}))) {
+    if (!devices && isCount(perNode) && (isCount(nodes) || !args.anyOf({"--nnodes", "--num-nodes", "--hostfile"}))) {
         const int nodeCount = nodes.integerOr(1, 1, limits::devices);
         const std::int64_t world = std::int64_t{nodeCount} * perNode.integer(1, limits::devices);
         patch.set("cluster.devices", world, nodes ? nodes.name() + " x " + perNode.name() : perNode.name());
@@ -60,13 +64,17 @@ void readMegatronZero(const MegatronArgs& args, Patch& patch) {
     patch.set("parallel.zero_stage", distributed ? 1 : 0, distributed);
     patch.copyCount("parallel.zero_stage", args.has("--deepspeed") ? args["--zero-stage"] : ConfigValue());
     if (const ConfigValue fsdp = args.anyOf({"--use-torch-fsdp2", "--fsdp"})) {
-        patch.set("parallel.zero_stage", 3, fsdp);
+        const ConfigValue strategy = args.optional("--fsdp-sharding-strategy"); // NeMo's.
+        patch.set("parallel.zero_stage", strategy.word() == "grad" ? 2 : 3, strategy.otherwise(fsdp));
     }
     if (args.anyOf({"--use-megatron-fsdp", "--use-custom-fsdp"})) {
         constexpr auto strategies =
             std::to_array<std::string_view>({"no_shard", "optim", "optim_grads", "optim_grads_params"});
         const ConfigValue strategy = args["--data-parallel-sharding-strategy"];
         const auto stage = std::ranges::find(strategies, strategy.word()) - strategies.begin();
+        if (strategy && stage == std::ssize(strategies)) {
+            strategy.refuseAsNot(fmt::format("one of {}", fmt::join(strategies, ", ")));
+        }
         patch.set("parallel.zero_stage", std::min<std::ptrdiff_t>(stage, 3), strategy);
     }
     if (const ConfigValue copies = args["--num-distributed-optimizer-instances"]; copies.integerOr(1) > 1) {
@@ -78,122 +86,6 @@ void readMegatronZero(const MegatronArgs& args, Patch& patch) {
             patch.warn("parallel.zero_group", "{} needs the world size. Set parallel.zero_group to dp x cp / {}.",
                        copies.name(), copies.integer());
         }
-    }
-}
-
-void readMegatronModules(const MegatronArgs& args, Patch& patch) {
-    const std::string text = args.joined("--recompute-modules");
-    std::vector<std::string_view> modules = splitAt(text, " ,[]\"");
-    std::erase(modules, "");
-    patch.set("training.recompute_modules", modules.empty() ? Json() : Json(modules), args["--recompute-modules"]);
-}
-
-void readMegatronRecompute(const MegatronArgs& args, Patch& patch) {
-    const ConfigValue granularity = args["--recompute-granularity"];
-    const ConfigValue shorthand = args.anyOf({"--recompute-activations"});
-    const ConfigValue method = args.firstOf({"--recompute-method", "--activations-checkpoint-method"});
-    const ConfigValue count =
-        args.firstOf({"--recompute-num-layers", "--activations-checkpoint-num-layers", "--checkpoint-num-layers"});
-    const ConfigValue oldSwitch = args.anyOf({"--checkpoint-activations", "--activations-checkpoint-method"});
-    if (granularity.isOn() && granularity.word() != "full" && granularity.word() != "selective") {
-        granularity.refuseAsNot("full or selective");
-    }
-    if (method && method.word() != "uniform" && method.word() != "block") {
-        method.refuseAsNot("uniform or block");
-    }
-    if (shorthand || granularity.word() == "selective") {
-        patch.set("training.recompute", "selective", granularity.otherwise(shorthand));
-        readMegatronModules(args, patch);
-        if (!shorthand && args["--recompute-method"]) {
-            patch.error("training.recompute", "{} must not be given with selective recompute. Remove it.",
-                        method.name());
-        }
-        return;
-    }
-    if (!granularity.isOn() && !oldSwitch) {
-        patch.set("training.recompute", "none", granularity);
-        if (method) {
-            patch.warn("training.recompute", "{} does nothing without --recompute-granularity full.", method.name());
-        }
-        return;
-    }
-    patch.set("training.recompute", "full", granularity.otherwise(oldSwitch));
-    if (!oldSwitch && (!args.has("--recompute-method") || !args.has("--recompute-num-layers"))) {
-        patch.error("training.recompute",
-                    "{} full needs --recompute-method and --recompute-num-layers. For every layer, give uniform and 1.",
-                    granularity.name());
-    }
-    if (method.word() == "block") {
-        patch.set("training.recompute_layers.full", count.integerOr(1, 0, limits::layers), count);
-    } else if (count.integerOr(1) > 1) {
-        patch.notModelled(count, "recomputing several layers as one group");
-    }
-}
-
-void readMegatronKernels(const MegatronArgs& args, Patch& patch) {
-    const ConfigValue deepSpeed = args.anyOf({"--deepspeed"});
-    const ConfigValue implementation = args["--transformer-impl"];
-    // Transformer Engine is the default, except in the releases that still had these flags.
-    const bool isOld = args.anyOf({"--DDP-impl", "--checkpoint-activations", "--model-parallel-size",
-                                   "--use-legacy-models", "--activations-checkpoint-method"})
-                           .flag();
-    const bool usesEngine = implementation ? implementation.word() != "local" : !isOld && !deepSpeed;
-    const Framework plain = usesEngine ? Framework::MegatronTe : Framework::Megatron;
-    patch.set("training.framework", nameOf(deepSpeed ? Framework::MegatronDeepSpeed : plain),
-              deepSpeed ? deepSpeed : implementation);
-    const ConfigValue flash = args.anyOf({"--use-flash-attn", "--use-flash-attn-v2", "--use-flash-attn-triton"});
-    const ConfigValue backend = args.optional("--attention-backend");
-    const bool isUnfused = backend.word().ends_with("unfused") || backend.word().ends_with("local");
-    patch.set("training.flash_attention", !isUnfused && (flash || usesEngine),
-              backend.otherwise(flash).otherwise(implementation));
-
-    const ConfigValue half = args.anyOf({"--bf16", "--fp16"});
-    if (const ConfigValue eight = args.anyOf({"--fp8-format", "--fp8-hybrid", "--fp8-e4m3"})) {
-        patch.set("training.precision", "fp8", eight);
-    } else if (half) {
-        patch.set("training.precision", args.has("--bf16") ? "bf16" : "fp16", half);
-    } else if (args.has("--hidden-size")) {
-        patch.set("training.precision", "fp32", half);
-    }
-    if (const ConfigValue narrow = args.anyOf({"--grad-reduce-in-bf16"})) {
-        patch.set("training.grad_dtype", "bf16", narrow);
-        patch.set("training.grad_reduce_dtype", "bf16", narrow);
-    }
-    patch.copyFlag("training.fused_cross_entropy", args.anyOf({"--cross-entropy-loss-fusion"}), false);
-    patch.copyFlag("training.overlap.dp", args.anyOf({"--overlap-grad-reduce"}), false);
-    patch.copyFlag("training.overlap.tp", args.anyOf({"--tp-comm-overlap"}), false);
-    patch.copyFlag("training.overlap.ep", args.anyOf({"--overlap-moe-expert-parallel-comm"}));
-}
-
-void readMegatronRouting(const MegatronArgs& args, Patch& patch) {
-    if (const ConfigValue dispatcher = args.optional("--moe-token-dispatcher-type"); dispatcher.word() == "flex") {
-        patch.set("training.moe_dispatcher", "deepep", dispatcher);
-    }
-    if (const ConfigValue padded = args.anyOf({"--moe-pad-expert-input-to-capacity"})) {
-        patch.set("training.moe_routing", "padded", padded);
-    } else if (const ConfigValue forced = args.anyOf({"--moe-router-force-load-balancing"})) {
-        patch.set("training.moe_routing", "balanced", forced);
-    }
-}
-
-void warnOfMegatronExtras(const MegatronArgs& args, Patch& patch) {
-    patch.notModelled(args.optional("--cpu-offloading-num-layers"), "offloading activations");
-    patch.notModelled(args.anyOf({"--fine-grained-activation-offloading", "--swap-attention"}),
-                      "offloading activations");
-    patch.notModelled(args.anyOf({"--optimizer-cpu-offload", "--cpu-optimizer", "--swap-optimizer"}),
-                      "offloading optimiser state");
-    patch.notModelled(args.anyOf({"--use-precision-aware-optimizer"}), "optimiser state narrower than 32 bits");
-    patch.notModelled(args.anyOf({"--distribute-saved-activations"}), "partitioning the checkpoints over tp");
-    patch.notModelled(args.anyOf({"--standalone-embedding-stage"}), "a stage for the embedding alone");
-    patch.notModelled(args.anyOf({"--defer-embedding-wgrad-compute"}), "deferring the output layer's weight gradient");
-    patch.notModelled(args.anyOf({"--fp4-format"}), "4-bit arithmetic");
-    patch.notModelled(args.optional("--noop-layers"), "leaving layers empty");
-    patch.notModelled(args.optional("--num-micro-batches-with-partial-activation-checkpoints"),
-                      "recompute that differs by micro-batch");
-    patch.notModelled(args.optional("--activations-checkpoint-layers-per-pipeline"), "less recompute on later ranks");
-    if (const ConfigValue config = args.anyOf({"--deepspeed-config"})) {
-        patch.warn("parallel.zero_stage",
-                   "{} names a further file, which is not read by itself. Give it after this one.", config.name());
     }
 }
 
@@ -261,6 +153,18 @@ void warnOfUnreadFlags(const MegatronArgs& args, Patch& patch) {
         patch.warn("", "the figures leave out {}: not known, not modelled, or without effect here. Check the spelling.",
                    excerpt(fmt::format("{}", fmt::join(flags, ", "))));
     }
+    if (!args.misdashedFlag().empty()) {
+        patch.error(
+            "", "{} does not start with two plain hyphens, so it is no flag and the figures leave it out. Retype them.",
+            excerpt(args.misdashedFlag()));
+    }
+    if (const std::set<std::string> sources = args.unknownFlagSources(); !sources.empty()) {
+        const std::string& name = *sources.rbegin();
+        patch.warn("",
+                   "the launch takes words from {}, not known without running the file. Flags there are left out: {}.",
+                   name.empty() ? "a command" : '$' + excerpt(name),
+                   name.empty() ? "write them in the file" : "give the variable too (option --env)");
+    }
 }
 
 Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenario& whole) {
@@ -273,13 +177,7 @@ Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenar
     readMegatronDegrees(args, patch);
     readMegatronWorld(args, whole, patch);
     readMegatronZero(args, patch);
-    patch.copyCount("training.seq_len", args.firstOf({"--seq-length", "--encoder-seq-length"}));
-    patch.copyCount("training.micro_batch", args.firstOf({"--micro-batch-size", "--batch-size"}));
-    patch.copyCount("training.global_batch", args["--global-batch-size"]);
-    readMegatronRecompute(args, patch);
-    readMegatronKernels(args, patch);
-    readMegatronRouting(args, patch);
-    warnOfMegatronExtras(args, patch);
+    readMegatronTraining(args, patch);
     askForUnknownValues(args, whole, patch);
     return patch;
 }

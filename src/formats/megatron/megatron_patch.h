@@ -16,6 +16,9 @@ void warnOfUnreadFlags(const MegatronArgs& args, Patch& patch);
 /// The `model` section.
 void readMegatronModel(const MegatronArgs& args, Patch& patch);
 
+/// The `training` section, and warnings of what is not modelled.
+void readMegatronTraining(const MegatronArgs& args, Patch& patch);
+
 /// pp, vpp, the schedule and the layer split.
 void readMegatronPipeline(const MegatronArgs& args, const Scenario& whole, Patch& patch);
 

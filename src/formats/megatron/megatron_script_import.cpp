@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "formats/files.h"
 #include "formats/importer.h"
+#include "formats/megatron/job_size.h"
 #include "formats/megatron/megatron_patch.h"
 #include "formats/shell/shell_script.h"
 #include "formats/shell/shell_variables.h"
@@ -19,44 +20,6 @@ bool isMegatronScript(const Source& source) {
     }
     return source.syntax() != Syntax::JsonText &&
            source.text().find("\n--num-layers ") != std::string::npos; // Under a title.
-}
-
-/// The job's size in the #SBATCH lines, as the variables that Slurm would set.
-std::map<std::string, std::string> slurmVariablesOf(std::string_view text) {
-    constexpr std::string_view directive = "#SBATCH";
-    MegatronArgs options;
-    for (const std::string_view line : splitAt(text, "\n")) {
-        if (line.starts_with(directive)) {
-            const std::string_view option =
-                trimmed(line.substr(directive.size(), line.find('#', 1) - directive.size()));
-            options.addCommandLine(option.starts_with("-N") ? fmt::format("--nodes {}", option.substr(2)) : option);
-        }
-    }
-    std::map<std::string, std::string> variables;
-    const auto copy = [&](const ConfigValue& option, std::initializer_list<const char*> names) {
-        const std::string value = option.text();
-        for (const char* name : names) {
-            if (const auto count = parseInteger(splitAt(value, ":").back())) { // gpu:a100:8
-                variables[name] = std::to_string(*count);
-            }
-        }
-    };
-    copy(options["--nodes"], {"SLURM_NNODES", "SLURM_JOB_NUM_NODES"});
-    copy(options["--ntasks-per-node"], {"SLURM_NTASKS_PER_NODE"});
-    copy(options.firstOf({"--gpus-per-node", "--gres"}), {"SLURM_GPUS_PER_NODE", "SLURM_GPUS_ON_NODE"});
-    return variables;
-}
-
-/// Without torchrun, srun starts one process for each task.
-void addSlurmWorld(const std::map<std::string, std::string>& slurm, MegatronArgs& args) {
-    const auto tasks = slurm.find("SLURM_NTASKS_PER_NODE");
-    const auto perNode = tasks != slurm.end() && tasks->second != "1" ? tasks : slurm.find("SLURM_GPUS_PER_NODE");
-    if (!args.anyOf({"--nnodes", "--num-nodes"}) && slurm.contains("SLURM_NNODES")) {
-        args.set("--nnodes", slurm.at("SLURM_NNODES"), "#SBATCH --nodes");
-    }
-    if (!args.anyOf({"--nproc-per-node", "--num-gpus"}) && perNode != slurm.end()) {
-        args.set("--nproc-per-node", perNode->second, perNode == tasks ? "--ntasks-per-node" : "--gpus-per-node");
-    }
 }
 
 /// A bare list of flags is no script: it spans lines freely, and | and brackets are plain text in it.
@@ -89,25 +52,34 @@ SourcedFileReader sourcedFilesBeside(const std::filesystem::path& script) {
     };
 }
 
+struct Launch {
+    MegatronArgs args;
+    std::string_view command;
+    std::size_t runs = 0; ///< The differing commands that look like a launch, this one included.
+};
+
 /// The last of the commands with the most flags. A file that only defines them, for another to source, has none.
-MegatronArgs launchArgsOf(const ScriptReading& reading, int& launches) {
-    MegatronArgs best;
+Launch launchOf(const ScriptReading& reading) {
+    Launch launch;
+    std::map<std::string_view, int> flagsOfCommands;
     for (const std::string& command : reading.commands) {
         if (mentionsMegatronFlag(command)) {
             MegatronArgs args;
             args.addCommandLine(command);
-            if (args.shapingFlags() >= std::max(best.shapingFlags(), 1)) {
-                launches = args.shapingFlags() > best.shapingFlags() ? 1 : launches + 1;
-                best = std::move(args);
+            flagsOfCommands[command] = args.shapingFlags();
+            if (args.shapingFlags() >= std::max(launch.args.shapingFlags(), 1)) {
+                launch = {std::move(args), command};
             }
         }
     }
-    if (launches == 0) {
+    const int most = launch.args.shapingFlags();
+    launch.runs = std::ranges::count_if(flagsOfCommands, [&](const auto& entry) { return 2 * entry.second > most; });
+    if (most == 0) {
         for (const std::string& value : reading.values) {
-            best.addCommandLine(value);
+            launch.args.addCommandLine(value);
         }
     }
-    return best;
+    return launch;
 }
 
 void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& patch) {
@@ -121,6 +93,12 @@ void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& 
                    "branches that set values test {}, taken here as not set. If your launch sets one, give it too "
                    "(option --env).",
                    listed(assumed));
+    }
+    if (!reading.guessedLines.empty()) {
+        patch.warn("",
+                   "the test on line {} chooses settings, but cannot be decided without running it. A command is taken "
+                   "to succeed: check the values that it sets.",
+                   listed(reading.guessedLines));
     }
     if (!reading.missingFiles.empty()) {
         patch.warn("", "it sources {}, which was not found beside it. Whatever is set there is missing here.",
@@ -146,20 +124,20 @@ std::vector<Patch> readMegatronScript(const Source& source, const ImportContext&
     const std::optional<ScriptReading> list = readFlagList(source.text(), context.variables);
     const ScriptReading reading =
         list ? *list : readShellScript(source.text(), context.variables, slurm, sourcedFilesBeside(source.path()));
-    int launches = 0;
-    MegatronArgs args = launchArgsOf(reading, launches);
+    auto [args, command, runs] = launchOf(reading);
     if (args.shapingFlags() == 0) {
         refuse("", "the script passes none of Megatron-LM's flags, such as --num-layers, to a command. {}",
                reading.missingFiles.empty()
                    ? "Give the file that holds them."
                    : fmt::format("Put {}, which it sources, beside it.", excerpt(*reading.missingFiles.begin())));
     }
-    addSlurmWorld(slurm, args);
+    addJobSize(source.text(), command, args);
     Patch patch = megatronPatch(source, args, context.whole);
     noteGuesses(reading, args, patch);
     warnOfUnreadFlags(args, patch);
-    if (launches > 1) {
-        patch.warn("", "the script launches {} runs. The figures are for the last.", launches);
+    if (runs > 1) {
+        patch.warn("", "the script launches {} runs. The figures are for the last of those with the most settings.",
+                   runs);
     }
     return {patch};
 }

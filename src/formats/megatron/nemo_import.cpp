@@ -76,8 +76,9 @@ private:
         if (wordAt("model.optim.name").find("distributed") != std::string::npos) {
             m_args.set("--use-distributed-optimizer", true, "model.optim.name");
         }
+        copy("optimizer", "model.optim.name");
         copy("overlap_grad_reduce", "model.optim.overlap_grad_sync");
-        if (wordAt("model.optim.grad_sync_dtype") == "bf16") {
+        if (wordAt("model.optim.grad_sync_dtype").starts_with("bf")) {
             m_args.set("--grad-reduce-in-bf16", true, "model.optim.grad_sync_dtype");
         }
     }
@@ -88,7 +89,12 @@ private:
 
 std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& context) {
     const ConfigValue root = source.root();
-    Patch patch = megatronPatch(source, NemoSettings(root.json(), context.variables).args(), context.whole);
+    const NemoSettings settings(root.json(), context.variables);
+    Patch patch = megatronPatch(source, settings.args(), context.whole);
+    warnOfUnreadFlags(settings.args(), patch);
+    patch.warnOfMisspeltKeys(root, {"trainer.num_nodes", "trainer.devices", "trainer.precision",
+                                    "model.ffn_hidden_size", "model.num_query_groups",
+                                    "model.activations_checkpoint_granularity", "model.activations_checkpoint_method"});
     if (const ConfigValue name = root["run.name"];
         name && name.text().find('$') == std::string::npos && patch.countAt("model.hidden")) {
         patch.set("model.name", name.text(), name);

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "formats/importer.h"
 #include "formats/mindformers/device_memory.h"
 #include "formats/mindformers/offset_plan.h"
@@ -56,13 +57,22 @@ std::vector<Patch> readHyperParallelConfig(const Source& source, const ImportCon
     copyPrecision("training.precision", train["mixed_precision.param_dtype"].otherwise(root["model.compute_dtype"]),
                   patch);
     copyPrecision("training.grad_reduce_dtype", train["mixed_precision.reduce_dtype"], patch);
-    copyDeviceMemory(root["context.max_device_memory"], patch);
+    copyDeviceMemory(root["context.max_device_memory"], context.whole, patch);
 
     static const Json on = true;
     const ConfigValue policy = train["gradient_checkpointing.activation_checkpoint"];
     const auto ifPolicy = [&](std::string_view mode) {
         return ConfigValue(policy.word() == mode ? &on : nullptr, policy.name());
     };
+    if (policy.isOn() && policy.word() != "full" && policy.word() != "selective") {
+        patch.error("training.recompute", "{} must be none, selective or full, not '{}'. The figures leave it out.",
+                    policy.name(), excerpt(policy.text()));
+    }
+    patch.warnOfMisspeltKeys(train, {"accelerator.dp_shard", "accelerator.dp_replicate",
+                                     "accelerator.pipeline_parallel_degree", "accelerator.context_parallel_degree",
+                                     "accelerator.expert_parallel_degree", "micro_batch_size", "global_batch_size",
+                                     "micro_batch_num", "gradient_checkpointing"});
+    warnOfOtherOptimiser(train["optimizer.type"], patch);
     const Parallel& whole = context.whole.parallel;
     readOffsetPlan(
         {.offset = model["offset"],

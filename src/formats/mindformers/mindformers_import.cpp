@@ -87,7 +87,6 @@ void readMindFormersTraining(const ConfigValue& root, Patch& patch) {
     if (const ConfigValue parts = model["fine_grain_interleave"]; parts.integerOr(1) > 1) {
         patch.set("training.overlap.tp", true, parts);
     }
-    copyDeviceMemory(root["context.max_device_memory"], patch);
 }
 
 void readOptimiserSharding(const ConfigValue& root, Patch& patch) {
@@ -125,6 +124,7 @@ void readMindFormersDegrees(const ConfigValue& root, Patch& patch) {
     patch.copyCount("parallel.microbatches",
                     pp > 1 ? degrees["micro_batch_num"] : root["runner_config.gradient_accumulation_steps"], 1);
     if (const ConfigValue algorithm = degrees["context_parallel_algo"]) {
+        patch.notModelled(algorithm.word() == "hybrid_cp" ? algorithm : ConfigValue(), "a mix of ring and all-to-all");
         patch.set("training.cp_mode", algorithm.word() == "ulysses_cp" ? "all-to-all" : "ring", algorithm);
     }
     if (!root["use_parallel"].flag(true) && (pp > 1 || patch.countAt("parallel.tp") > 1)) {
@@ -189,12 +189,19 @@ void warnOfMindFormersExtras(const ConfigValue& root, Patch& patch) {
     warnOfUnmodelledSwitches(root, patch);
     const ConfigValue model = root["model.model_config"];
     const ConfigValue recompute = root["recompute_config"];
-    patch.notModelled(root.firstOf({"optimizer.swap", "context.memory_offload"}), "offloading to the host");
+    patch.notModelled(root.firstOn({"optimizer.swap", "context.memory_offload"}), "offloading to the host");
     patch.notModelled(model["pet_config"], "fine-tuning with frozen weights (LoRA)");
     patch.notModelled(model.firstOf({"vision_model", "vision_config"}), "a vision tower");
-    patch.notModelled(recompute.firstOf({"select_recompute_exclude", "select_comm_recompute_exclude"}),
+    patch.notModelled(recompute.firstOn({"select_recompute_exclude", "select_comm_recompute_exclude"}),
                       "excluding operators from recompute");
     patch.notModelled(root["base_config"], "including another file (add it as an earlier layer)");
+    warnOfOtherOptimiser(root["optimizer.type"], patch);
+    patch.warnOfMisspeltKeys(root,
+                             {"parallel_config", "recompute_config", "runner_config", "runner_config.batch_size",
+                              "model.model_config", "model.model_config.offset", "model.model_config.pp_interleave_num",
+                              "model.model_config.seq_length", "parallel.enable_parallel_optimizer",
+                              "parallel.pipeline_config", "parallel.pipeline_config.pipeline_interleave",
+                              "parallel.pipeline_config.pipeline_scheduler", "context.max_device_memory"});
     patch.warnOfUnreadKeys(root["parallel_config"],
                            {"data_parallel", "model_parallel", "pipeline_stage", "context_parallel", "expert_parallel",
                             "micro_batch_num", "use_seq_parallel", "context_parallel_algo", "seq_split_num",
@@ -209,10 +216,11 @@ std::vector<Patch> readMindFormersConfig(const Source& source, const ImportConte
     const ConfigValue root = source.root();
     const ConfigValue model = root["model.model_config"];
     const ConfigValue recompute = root["recompute_config"];
-    const ConfigValue swap = root["swap_config.swap"].otherwise(model["cpu_offloading"]);
+    const ConfigValue swap = root.firstOn({"swap_config.swap", "model.model_config.cpu_offloading"});
     Patch patch(source.name());
     readMindFormersModel(source, patch);
     readMindFormersTraining(root, patch);
+    copyDeviceMemory(root["context.max_device_memory"], context.whole, patch);
     readMindFormersDegrees(root, patch);
     const bool countsMtp = root["use_legacy"].flag(true);
     readOffsetPlan({.offset = model["offset"],

@@ -37,6 +37,9 @@ Json sappBody(const ConfigValue& layer, Patch& patch) {
               {"forward", sappForward(layer)},
               {"backward", backward},
               {"parameter_memory", layer["memory_parameter"].numberOr(0)}};
+    if (const ConfigValue weights = layer["memory_parameter"]; weights.numberOr(0) < 0) {
+        patch.warn("layer_profile.body", "{} is negative, so each layer frees memory. Check its sign.", weights.name());
+    }
     for (const SappMode& mode : sappModes) {
         if (const ConfigValue memory = layer[mode.memoryKey]) {
             const double extra = sappBackward(layer, mode) - backward;

@@ -43,6 +43,8 @@ Patch readSappManualPlan(const Source& source, const ConfigValue& plan, const Sc
                     .placement = Placement(PlacementKind::Loop, pp, vpp),
                     .layers = layerCountIn(whole)},
                    patch);
+    patch.warnOfMisspeltKeys(plan,
+                             {"offset", "recompute", "select_recompute", "select_comm_recompute", "interleave_num"});
     return patch;
 }
 
@@ -52,6 +54,8 @@ std::vector<Patch> readSappManualPlans(const Source& source, const ImportContext
     if (plans.size() > mostPlans) {
         refuse("", "holds more than the limit of {} plans. Split the file.", mostPlans);
     }
+    constexpr std::int64_t mostStagesInAll = std::int64_t{4} * limits::pipelineRanks * limits::chunks;
+    std::int64_t stages = 0;
     std::vector<Patch> patches;
     for (const auto& item : plans.items()) {
         const ConfigValue plan(&item.value(), item.key());
@@ -59,6 +63,11 @@ std::vector<Patch> readSappManualPlans(const Source& source, const ImportContext
             plan.refuseAsNot("a plan, with an offset and recompute keys");
         }
         patches.push_back(readSappManualPlan(source, plan, context.whole));
+        stages += std::int64_t{patches.back().countAt("parallel.pp").value_or(*context.whole.parallel.pp)} *
+                  patches.back().countAt("parallel.vpp").value_or(1);
+        if (stages > mostStagesInAll) {
+            refuse("", "its plans are past the limit of {} stages in all. Split the file.", mostStagesInAll);
+        }
     }
     return patches;
 }

@@ -10,7 +10,8 @@ ModelConfig languageModelOf(const Source& source) {
     const ConfigValue nested =
         root.firstOf({"text_config", "llm_config", "language_config", "thinker_config.text_config"});
     const ConfigValue text = nested ? nested : root;
-    return {{text, text["attn_config"], text["ffn_config"], root}, text["model_type"].otherwise(root["model_type"])};
+    return {{text, text["attn_config"], text["ffn_config"], text["moe"], root},
+            text["model_type"].otherwise(root["model_type"])};
 }
 
 bool isHuggingFaceConfig(const Source& source) {
@@ -39,11 +40,12 @@ std::vector<Patch> readHuggingFaceConfig(const Source& source, const ImportConte
     readModelShape(config, patch);
     patch.replaceModel({"vocab_multiple"});
     if (!config.isKnownFamily()) {
-        patch.warn(
-            "model.name",
-            "model_type '{}' is not in the table of families, so it is read as a Llama-like decoder. Weights that "
-            "no key names are left out: compare the parameter count with the published one.",
-            excerpt(config.type().text()));
+        patch.warn("model.name",
+                   "{}, so it is read as a Llama-like decoder. Weights that no key names are left out: compare the "
+                   "parameter count with the published one.",
+                   config.type()
+                       ? fmt::format("model_type '{}' is not in the table of families", excerpt(config.type().text()))
+                       : "the file has no model_type");
     }
     for (const ConfigValue& tower : {root.firstOf({"vision_config", "visual", "thinker_config.vision_config"}),
                                      root.firstOf({"audio_config", "thinker_config.audio_config"})}) {
@@ -52,6 +54,10 @@ std::vector<Patch> readHuggingFaceConfig(const Source& source, const ImportConte
                        "the {} tower of {} is not modelled. All figures are for the language model alone.",
                        tower.name().ends_with("audio_config") ? "audio" : "vision", tower.name());
         }
+    }
+    if (!root["text_config"]) {
+        patch.warnOfMisspeltKeys(root, {"num_hidden_layers", "hidden_size", "intermediate_size", "num_attention_heads",
+                                        "num_key_value_heads", "vocab_size", "tie_word_embeddings"});
     }
     return {patch};
 }

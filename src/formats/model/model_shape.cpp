@@ -1,14 +1,24 @@
 #include "formats/model/model_shape.h"
 
+#include "base/text.h"
+
 #include <algorithm>
 #include <cmath>
 
 namespace bubblescope {
 namespace {
 
-/// Some families repeat a size for every layer or modality.
-ConfigValue firstItem(const ConfigValue& value) {
-    return value.json().is_array() && !value.json().empty() ? value.items()[0] : value;
+/// Some families give a size for every layer or modality.
+ConfigValue firstItem(const ConfigValue& value, Patch& patch) {
+    const Json& list = value.json();
+    if (!list.is_array() || list.empty()) {
+        return value;
+    }
+    if (std::adjacent_find(list.begin(), list.end(), std::not_equal_to<>()) != list.end()) {
+        patch.warn("model.layers", "{} lists differing values, which is not modelled. The first stands for all.",
+                   value.name());
+    }
+    return {&list[0], value.name()};
 }
 
 void readKeyValueHeads(const ModelConfig& config, int heads, Patch& patch) {
@@ -22,7 +32,8 @@ void readKeyValueHeads(const ModelConfig& config, int heads, Patch& patch) {
         patch.copyCount(
             "model.kv_heads",
             firstItem(config.find({"num_key_value_heads", "n_kv_heads", "multi_query_group_num", "num_kv_heads",
-                                   "n_head_kv", "kv_n_heads", "num_query_groups", "num_attention_groups"})),
+                                   "n_head_kv", "kv_n_heads", "num_query_groups", "num_attention_groups"}),
+                      patch),
             heads);
     }
 }
@@ -49,14 +60,24 @@ void readAttentionShape(const ModelConfig& config, Patch& patch) {
 
 void readMlpWidth(const ModelConfig& config, Patch& patch) {
     const ConfigValue ratio = config.find({"expansion_ratio", "expand_ratio", "mlp_ratio"});
+    const bool isParamsFile = static_cast<bool>(config.find({"dim"})); // Meta's and Mistral's params.json.
+    const ConfigValue multiple = config.find({"multiple_of"});
+    const auto hidden = patch.countAt("model.hidden");
     if (const ConfigValue both = config.find({"gate_and_up_size"})) {
         patch.set("model.ffn_hidden", both.integer() / 2, both);
-    } else if (const auto hidden = patch.countAt("model.hidden"); hidden && ratio) {
+    } else if (hidden && ratio) {
         patch.set("model.ffn_hidden", std::floor(ratio.number() * *hidden), ratio);
+    } else if (isParamsFile && config.find({"hidden_dim"})) {
+        patch.copyCount("model.ffn_hidden", config.find({"hidden_dim"}));
+    } else if (isParamsFile && hidden && multiple) {
+        const double widened =
+            std::floor(config.find({"ffn_dim_multiplier"}).numberOr(1) * std::floor(*hidden * 8.0 / 3));
+        patch.set("model.ffn_hidden", std::ceil(widened / multiple.integer(1)) * multiple.integer(1), multiple);
     }
     patch.copyCount("model.ffn_hidden",
                     firstItem(config.find({"intermediate_size_mlp", "dense_intermediate_size", "intermediate_size",
-                                           "ffn_hidden_size", "n_inner", "ffn_dim"})));
+                                           "ffn_hidden_size", "n_inner", "ffn_dim"}),
+                              patch));
 }
 
 void readDenseLayers(const ModelConfig& config, int layers, Patch& patch) {
@@ -64,10 +85,10 @@ void readDenseLayers(const ModelConfig& config, int layers, Patch& patch) {
     const ConfigValue step = config.find({"decoder_sparse_step", "interleave_moe_layer_step", "moe_layer_interval"});
     const ConfigValue pattern = config.find({"mlp_layer_types", "moe_layer_freq"});
     const ConfigValue listed = config.find({"mlp_only_layers"});
-    const int leadingCount = firstItem(leading).integerOr(0);
+    const int leadingCount = firstItem(leading, patch).integerOr(0);
     const int lastOfEvery = step.integerOr(1, 1);
     const std::vector<ConfigValue> kinds = pattern.json().is_array() ? pattern.items() : std::vector<ConfigValue>();
-    const int firstOfEvery = pattern.json().is_number() ? std::max(pattern.integer(), 1) : 1;
+    const int firstOfEvery = kinds.empty() && parseNumber(pattern.text()) ? std::max(pattern.integer(), 1) : 1;
 
     std::vector<bool> isDense(layers);
     for (int layer = 0; layer < layers; ++layer) {
@@ -84,23 +105,31 @@ void readDenseLayers(const ModelConfig& config, int layers, Patch& patch) {
 }
 
 void readExpertShape(const ModelConfig& config, Patch& patch) {
-    const ConfigValue experts = firstItem(config.find(
-        {"num_experts", "num_local_experts", "n_routed_experts", "moe_num_experts", "num_moe_experts", "expert_num"}));
+    const ConfigValue experts = firstItem(config.find({"num_experts", "num_local_experts", "n_routed_experts",
+                                                       "moe_num_experts", "num_moe_experts", "expert_num"}),
+                                          patch);
     if (experts.integerOr(0) <= 1) {
         return;
     }
     patch.copyCount("model.experts", experts);
-    patch.copyCount(
+    const auto topK = patch.copyCount(
         "model.top_k",
         firstItem(config.find({"num_experts_per_tok", "num_experts_chosen", "moe_router_topk", "moe_k", "moe_topk",
-                               "moe_top_k", "experts_per_token", "num_experts_per_token", "top_k_experts"})));
+                               "moe_top_k", "experts_per_token", "num_experts_per_token", "top_k_experts"}),
+                  patch));
+    if (!topK && patch.countAt("model.hidden") && !config.isKnownFamily()) {
+        patch.warn("model.top_k", "{} is set, but no key says how many experts a token visits. The figures are for {}.",
+                   experts.name(), *Model().topK);
+    }
     const auto width = patch.copyCount(
         "model.expert_ffn_hidden",
         firstItem(config.find({"moe_intermediate_size", "moe_ffn_hidden_size", "expert_ffn_hidden_size"})
-                      .otherwise(config.find({"intermediate_size"}))));
+                      .otherwise(config.find({"intermediate_size"})),
+                  patch));
     const ConfigValue sharedCount =
         firstItem(config.find({"n_shared_experts", "num_shared_experts", "shared_expert_num", "moe_num_shared_experts",
-                               "num_shared_expert"}));
+                               "num_shared_expert"}),
+                  patch);
     if (const auto each = width ? width : patch.countAt("model.ffn_hidden"); each && sharedCount) {
         patch.set("model.shared_expert_ffn_hidden", std::int64_t{sharedCount.integer()} * *each, sharedCount);
     }
@@ -147,14 +176,14 @@ void readSlidingWindow(const ModelConfig& config, Patch& patch) {
     const ConfigValue types = config.find({"layer_types"});
     const std::vector<ConfigValue> kinds = types.items();
     const auto fullLayers = std::ranges::count(kinds, "full_attention", &ConfigValue::word);
-    if (!window.json().is_number() || window.number() <= 0 || !config.find({"use_sliding_window"}).flag(true) ||
-        (types && fullLayers == std::ssize(kinds))) {
+    if (!window.isOn() || window.json().is_structured() || window.json().is_boolean() || window.number() < 0 ||
+        !config.find({"use_sliding_window"}).flag(true) || (types && fullLayers == std::ssize(kinds))) {
         return;
     }
     patch.copyCount("model.sliding_window", window);
     if (fullLayers > 0) {
         patch.set("model.full_attention_every", std::ssize(kinds) / fullLayers, types);
-    } else if (const ConfigValue pattern = config.find({"sliding_window_pattern"}); pattern.json().is_number()) {
+    } else if (const ConfigValue pattern = config.find({"sliding_window_pattern"}); parseNumber(pattern.text())) {
         patch.copyCount("model.full_attention_every", pattern);
     }
 }
@@ -183,7 +212,7 @@ void readTraits(const ModelConfig& config, Patch& patch) {
     }
     if (const ConfigValue dropout = config.anyOn({"hidden_dropout", "resid_pdrop", "dropout", "hidden_dropout_prob",
                                                   "hidden_dropout_rate", "attention_dropout"})) {
-        patch.set("model.dropout", dropout.isOn(), dropout);
+        patch.set("model.dropout", dropout.json().is_boolean() ? dropout.flag() : dropout.number() > 0, dropout);
     }
     readBiases(config, patch);
     readNorms(config, patch);
@@ -205,7 +234,7 @@ void warnOfOtherLayerKinds(const ModelConfig& config, Patch& patch) {
     warnOf(config.find({"linear_num_value_heads", "linear_attn_config", "attn_type_list"}), "linear-attention layers");
     warnOf(config.find({"block_configs"}), "layers of differing shapes");
     warnOf(config.find({"index_topk"}), "sparse attention and its indexer");
-    warnOf(config.find({"cross_attention_layers", "is_encoder_decoder"}), "cross-attention layers");
+    warnOf(config.anyOn({"cross_attention_layers", "is_encoder_decoder"}), "cross-attention layers");
     if (const ConfigValue width = config.find({"word_embed_proj_dim"}); width.json() != patch.at("model.hidden")) {
         patch.notModelled(width, "an embedding narrower than the layers");
     }

@@ -115,6 +115,9 @@ private:
             const double value = operand(rest, depth + 1);
             return std::isnan(value) ? value : static_cast<double>(value == 0);
         }
+        if (take(rest, "+") || take(rest, "10#")) {
+            return operand(rest, depth + 1);
+        }
         const std::size_t nameLength = shellNameLength(rest);
         const std::string_view token =
             rest.substr(0, nameLength > 0 ? nameLength : rest.find_first_not_of("0123456789"));

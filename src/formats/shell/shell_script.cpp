@@ -3,14 +3,14 @@
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/shell/shell_builtins.h"
 #include "formats/shell/shell_statements.h"
 #include "formats/shell/shell_tests.h"
-#include "formats/shell/shell_variables.h"
+#include "formats/shell/shell_words.h"
 #include "formats/shell/unknown_value.h"
 
 #include <algorithm>
 #include <deque>
-#include <span>
 #include <utility>
 
 namespace bubblescope {
@@ -18,11 +18,7 @@ namespace {
 
 using ShellWords = std::span<const std::string>;
 
-bool isOneOf(std::string_view word, std::initializer_list<std::string_view> choices) {
-    return std::ranges::find(choices, word) != choices.end();
-}
-
-/// Every statement is walked; `active` says whether it takes effect.
+/// Follows the flow of control. Every statement is walked; `active` says whether it takes effect.
 class ScriptWalker {
 public:
     ScriptWalker(const std::map<std::string, std::string>& given, const SourcedFileReader& readSourced)
@@ -34,13 +30,13 @@ public:
         }
         walkFile(text);
         m_reading.unusedVariables = m_variables.unusedGiven();
-        for (const std::string& name : m_assigned) {
-            m_reading.values.push_back(m_variables.find(name).value_or(""));
-        }
+        m_reading.values = m_builtins.values();
         return std::move(m_reading);
     }
 
 private:
+    enum class Leaving { Nothing, Round, Loop, Call, Script };
+
     void walkFile(std::string_view text) {
         const std::size_t resume = std::exchange(m_at, m_statements.size());
         std::ranges::move(shellStatements(text), std::back_inserter(m_statements));
@@ -51,8 +47,10 @@ private:
                    next.keyword);
         }
         m_at = resume;
-        m_isLeaving = false;
+        stopLeaving(Leaving::Call);
     }
+
+    void stopLeaving(Leaving most) { m_leaving = m_leaving <= most ? Leaving::Nothing : m_leaving; }
 
     bool take(std::string_view keyword) {
         const bool found = m_statements[m_at].keyword == keyword;
@@ -68,19 +66,26 @@ private:
 
     /// Stops at a keyword that closes something, and gives the last status. The guesses of the last chain remain.
     bool walkList(bool active) {
-        const std::size_t guessesBefore = m_guesses.size();
+        const std::size_t guessesBefore = m_guesses.count();
         bool status = true;
         while (!isOneOf(m_statements[m_at].keyword,
                         {"then", "elif", "else", "fi", "do", "done", "pattern", ";;", "esac", "}", "end of file"})) {
             const ShellLink link = m_statements[m_at].link;
+            const bool goesOn = m_leaving == Leaving::Nothing;
             if (link == ShellLink::Always) {
-                m_guesses.resize(guessesBefore);
+                m_guesses.keepFirst(guessesBefore);
             }
-            const bool runs =
-                active && !m_isLeaving && (link == ShellLink::Always || (link == ShellLink::IfTrue) == status);
+            const bool runs = active && goesOn && (link == ShellLink::Always || (link == ShellLink::IfTrue) == status);
             const bool result = walkStatement(runs);
             status = runs ? result : status;
         }
+        return status;
+    }
+
+    bool walkBranch(bool active) {
+        const std::size_t guessesBefore = m_guesses.count();
+        const bool status = walkList(active);
+        m_guesses.keepFirst(guessesBefore);
         return status;
     }
 
@@ -91,29 +96,31 @@ private:
             refuse("", "line {}: branches, calls and sourced files nest deeper than the limit of {} levels.",
                    statement.line, limits::nesting);
         }
-        const std::size_t guessesBefore = m_guesses.size();
         bool status = true;
-        if (statement.keyword.empty() && active) {
-            status = runCommand(statement, statement.words);
-        } else if (statement.keyword.empty()) {
-            passOver(statement);
-        } else {
+        if (!statement.keyword.empty()) {
             status = walkCompound(statement, active);
-            m_guesses.resize(guessesBefore);
+        } else if (active) {
+            const bool isNegated = statement.words[0] == "!";
+            status = runCommand(statement, ShellWords(statement.words).subspan(isNegated ? 1 : 0)) != isNegated;
+        } else {
+            m_guesses.passOver(statement.words);
         }
         --m_depth;
         return status;
     }
 
     bool walkCompound(const ShellStatement& opening, bool active) {
+        if (opening.keyword == "{") {
+            const bool status = walkList(active);
+            expect("}", opening);
+            return status;
+        }
+        const std::size_t guessesBefore = m_guesses.count();
         bool status = true;
         if (opening.keyword == "if") {
-            walkIf(opening, active);
+            status = walkIf(opening, active);
         } else if (opening.keyword == "case") {
-            walkCase(opening, active);
-        } else if (opening.keyword == "{") {
-            status = walkList(active);
-            expect("}", opening);
+            status = walkCase(opening, active);
         } else if (opening.keyword == "function") {
             if (active && !opening.words.empty()) {
                 m_functions[opening.words[0]] = m_at;
@@ -124,82 +131,92 @@ private:
         } else {
             walkLoop(opening, active);
         }
+        m_guesses.keepFirst(guessesBefore);
         return status;
     }
 
-    void walkIf(const ShellStatement& opening, bool active) {
+    bool walkIf(const ShellStatement& opening, bool active) {
+        bool status = true;
         for (bool hasBranch = true; hasBranch; hasBranch = take("elif")) {
             const bool holds = walkList(active);
             expect("then", opening);
-            walkBranch(active && holds);
+            status = walkBranch(active && holds) && status;
             active = active && !holds;
         }
         if (take("else")) {
-            walkBranch(active);
+            status = walkBranch(active) && status;
         }
         expect("fi", opening);
+        return status;
     }
 
-    void walkBranch(bool active) {
-        const std::size_t guessesBefore = m_guesses.size();
-        walkList(active);
-        m_guesses.resize(guessesBefore);
-    }
-
-    void walkCase(const ShellStatement& opening, bool active) {
-        const std::string subject =
-            active && !opening.words.empty() ? guessed(m_variables.expand(opening.words[0])) : "";
+    bool walkCase(const ShellStatement& opening, bool active) {
+        const std::string subject = active && !opening.words.empty()
+                                        ? m_guesses.valueIn(m_variables.expand(opening.words[0]), opening.line)
+                                        : "";
+        const auto takesSubject = [&](const std::string& word) {
+            const std::string pattern = m_variables.expand(word);
+            m_variables.spend(workOfMatching(subject, pattern));
+            return matchesShellPattern(subject, pattern);
+        };
+        bool status = true;
         while (take("pattern")) {
-            const bool matches =
-                active && std::ranges::any_of(m_statements[m_at - 1].words, [&](const std::string& word) {
-                    m_variables.spend(subject.size());
-                    return matchesShellPattern(subject, m_variables.expand(word));
-                });
-            walkBranch(matches);
+            const bool matches = active && std::ranges::any_of(m_statements[m_at - 1].words, takesSubject);
+            status = walkBranch(matches) && status;
             active = active && !matches;
             take(";;");
         }
         expect("esac", opening);
+        return status;
     }
 
-    /// A for loop runs over its words. While loops parse options or wait, and are passed over.
     void walkLoop(const ShellStatement& opening, bool active) {
-        walkList(false);
-        expect("do", opening);
-        const std::size_t body = m_at;
-        const std::string items =
-            active && opening.words.size() > 2 ? expandedLine(ShellWords(opening.words).subspan(2)) : "";
-        for (const std::string_view item : splitAt(items, " \t\n")) {
-            if (!item.empty()) {
-                m_variables.set(opening.words[0], std::string(item));
-                walkBranch(true);
-                m_at = body;
-            }
+        const std::size_t start = m_at;
+        // Reads one round. The next is worth reading unless this one leaves the loop.
+        const auto walkRound = [&](bool runs) {
+            m_at = start;
+            const bool holds = walkList(runs) != (opening.keyword == "until");
+            expect("do", opening);
+            walkBranch(runs && holds);
+            stopLeaving(Leaving::Round);
+            return runs && holds && m_leaving == Leaving::Nothing;
+        };
+        if (active && opening.keyword != "for") {
+            repeatWhileChanging([&] { return walkRound(true); });
+        } else if (active && !opening.words.empty()) {
+            runFor(opening, walkRound);
         }
-        walkList(false);
+        stopLeaving(active ? Leaving::Loop : Leaving::Nothing);
+        walkRound(false);
         expect("done", opening);
     }
 
-    /// A condition takes an unknown value as empty, as the shell would, and remembers that it guessed.
-    std::string guessed(const std::string& value) {
-        for (std::string& name : markedVariables(value)) {
-            m_variables.spend(m_guesses.size());
-            if (!name.empty() && std::ranges::find(m_guesses, name) == m_guesses.end()) {
-                m_guesses.push_back(std::move(name));
+    /// A round that changes nothing only waits or retries.
+    void repeatWhileChanging(const std::function<bool()>& round) {
+        for (int count = 0; count < mostShellRounds; ++count) {
+            if (const std::size_t before = m_variables.changes(); !round() || m_variables.changes() == before) {
+                return;
             }
         }
-        return withoutMarks(value);
     }
 
-    /// What a branch that was ruled out by a guess would have set is then missing because of that guess.
-    void passOver(const ShellStatement& statement) {
-        for (const std::string& word : m_guesses.empty() ? ShellWords() : statement.words) {
-            m_variables.spend(word.size());
-            if (const std::string_view name = ShellVariables::assignedName(word); !name.empty()) {
-                m_variables.blame(name, m_guesses);
-                if (word.find("--") != std::string::npos || parseInteger(word.substr(name.size() + 1))) {
-                    m_reading.assumedUnset.insert(m_guesses.begin(), m_guesses.end());
-                }
+    void runFor(const ShellStatement& opening, const std::function<bool(bool)>& walkRound) {
+        const std::string& head = opening.words[0];
+        const auto parts = splitAt(std::string_view(head).substr(0, head.size() - 2), ";");
+        if (head.starts_with("((") && parts.size() == 3) {
+            m_variables.arithmetic(parts[0].substr(2));
+            repeatWhileChanging([&] {
+                return walkRound(trimmed(parts[1]).empty() || m_builtins.holds(parts[1], opening.line)) &&
+                       !m_variables.arithmetic(parts[2]).empty();
+            });
+            return;
+        }
+        const std::vector<std::string> arguments{"\"$@\""};
+        for (std::string& item : m_variables.fields(opening.words.size() > 1 ? ShellWords(opening.words).subspan(2)
+                                                                             : ShellWords(arguments))) {
+            m_variables.set(head, std::move(item));
+            if (!walkRound(true)) {
+                return;
             }
         }
     }
@@ -212,132 +229,121 @@ private:
         return line;
     }
 
-    void assign(const std::string& word) {
-        const std::string name(ShellVariables::assignedName(word));
-        if (!name.empty()) {
-            m_variables.assign(word);
-            if (m_everAssigned.insert(name).second) {
-                m_assigned.push_back(name);
-            }
-        }
-    }
-
-    bool runArithmetic(std::string_view expression) {
-        const std::size_t equals = expression.find('=');
-        const std::string name(trimmed(expression.substr(0, equals)));
-        if (!ShellVariables::assignedName(name + '=').empty() && equals != std::string_view::npos &&
-            !expression.substr(equals).starts_with("==")) {
-            m_variables.set(name, m_variables.arithmetic(expression.substr(equals + 1)));
-            return true;
-        }
-        return parseInteger(guessed(m_variables.arithmetic(expression))).value_or(0) != 0;
-    }
-
-    bool runTest(ShellWords words) {
-        std::vector<std::string> operands;
-        for (const std::string& word : words) {
-            if (word != "]" && word != "]]") {
-                operands.push_back(guessed(m_variables.expand(word)));
-            }
-        }
-        return shellTest(operands);
-    }
-
     bool runCommand(const ShellStatement& statement, ShellWords words) {
-        const bool isNegated = words[0] == "!";
-        words = words.subspan(isNegated ? 1 : 0);
-        // Assignments before a command are its environment, which its own words do not see.
-        const auto assignments =
-            std::ranges::find_if(words,
-                                 [](const std::string& word) { return ShellVariables::assignedName(word).empty(); }) -
-            words.begin();
-        if (assignments == std::ssize(words) ||
-            isOneOf(words[0], {"export", "local", "declare", "readonly", "typeset"})) {
-            std::ranges::for_each(words, [this](const std::string& word) { assign(word); });
+        const auto isAssignment = [](const std::string& word) { return !ShellVariables::assignedName(word).empty(); };
+        const ShellWords environment = words.first(std::ranges::find_if_not(words, isAssignment) - words.begin());
+        if (environment.size() == words.size()) {
+            m_builtins.assign(words);
             return true;
         }
-        const std::string& program = words[assignments];
-        const ShellWords arguments = words.subspan(assignments + 1);
-        if (program.starts_with("((") || program == "let") {
-            return runArithmetic(program == "let" ? expandedLine(arguments) : program.substr(2, program.size() - 4)) !=
-                   isNegated;
-        }
-        if (isOneOf(program, {"[", "[[", "test"})) {
-            return runTest(arguments) != isNegated;
+        const std::string& program = words[environment.size()];
+        const ShellWords arguments = words.subspan(environment.size() + 1);
+        if (const auto status = m_builtins.run(program, arguments, statement.line)) {
+            return *status;
         }
         if (program.starts_with("--") && !m_reading.commands.empty()) {
             m_reading.strayLines.push_back(statement.line);
             m_reading.commands.back() += expandedLine(words);
             return true;
         }
-        return runProgram(program, arguments) != isNegated;
-    }
-
-    bool runProgram(const std::string& program, ShellWords arguments) {
         const std::string name = m_variables.expand(program);
         if (const auto function = m_functions.find(name); function != m_functions.end()) {
-            call(function->second, arguments);
-        } else if ((name == "source" || name == ".") && !arguments.empty()) {
-            source(m_variables.expand(arguments[0]));
-        } else if (name == "unset") {
-            std::ranges::for_each(arguments, [this](const std::string& word) { m_variables.set(word, std::nullopt); });
-        } else if (name == "return" || name == "exit") {
-            // An exit in a branch is a check of the real machine, which is taken to pass.
-            const bool isPlainExit = m_depth == 1 && m_statements[m_at - 1].link == ShellLink::Always;
-            m_isLeaving = name == "return" ? m_guesses.empty() : isPlainExit;
-        } else if (const std::string line = name + ' ' + expandedLine(arguments);
-                   !isOneOf(name, {"echo", "printf", ":"})) {
-            // eval and sh -c expand their words a second time.
-            m_reading.commands.push_back(line.find('$') == std::string::npos ? line : m_variables.expand(line));
+            return call(function->second, environment, arguments);
         }
-        return !isOneOf(guessed(name), {"false", ""});
+        if ((name == "source" || name == ".") && !arguments.empty()) {
+            source(m_variables.expand(arguments[0]), environment, arguments.subspan(1));
+            return true;
+        }
+        if (isOneOf(name, {"break", "continue", "return", "exit"})) {
+            leave(name, statement);
+            return arguments.empty() || parseInteger(m_variables.expand(arguments[0])).value_or(0) == 0;
+        }
+        return start(name, environment, arguments, statement.line);
     }
 
-    void call(std::size_t body, ShellWords arguments) {
-        std::map<std::string, std::optional<std::string>> parameters{{"@", expandedLine(arguments)},
-                                                                     {"#", std::to_string(arguments.size())}};
-        for (std::size_t number = 1; number <= 9; ++number) {
-            parameters[std::to_string(number)] =
-                number <= arguments.size() ? m_variables.expand(arguments[number - 1]) : "";
+    void leave(std::string_view word, const ShellStatement& statement) {
+        if (word == "exit") {
+            // In a branch it is a check of the real machine, which is taken to pass, unless it follows a launch.
+            const bool isPlain = m_depth == 1 && statement.link == ShellLink::Always;
+            const bool followsLaunch = m_lastLaunch + 1 == m_at && !m_guesses.hasFile() && !m_guesses.hasVariable();
+            m_leaving = isPlain || followsLaunch ? Leaving::Script : Leaving::Nothing;
+        } else if (word == "return") {
+            m_leaving = m_guesses.hasVariable() ? Leaving::Nothing : Leaving::Call;
+        } else if (!m_guesses.hasFile()) { // A sweep skips the runs whose results exist.
+            m_leaving = word == "break" ? Leaving::Loop : Leaving::Round;
         }
-        const auto swapParameters = [&] {
-            for (auto& [name, value] : parameters) {
-                m_variables.set(name, std::exchange(value, m_variables.find(name)));
+    }
+
+    bool start(const std::string& name, ShellWords environment, ShellWords arguments, int line) {
+        const std::string command = name + ' ' + expandedLine(arguments);
+        const std::string_view rest = std::string_view(command).substr(name.size() + 1);
+        if (name == "eval" && arguments.size() == 1 && !ShellVariables::assignedName(rest).empty() &&
+            shellWords(rest).size() == 1) {
+            m_builtins.assign(std::vector{std::string(trimmed(rest))});
+        } else if (!isOneOf(name, {"echo", "printf", ":", "true", "false", "cd", "mkdir", "getopts"})) {
+            // eval and sh -c expand their words a second time, and see the assignments before them.
+            m_variables.enterScope();
+            m_builtins.assign(environment, true);
+            m_reading.commands.push_back(command.find('$') == std::string::npos ? command
+                                                                                : m_variables.expand(command));
+            m_variables.leaveScope();
+            constexpr std::size_t wordsOfALaunch = 8;
+            const bool isLaunch =
+                command.find("--") != std::string::npos && splitAt(command, " ").size() > wordsOfALaunch;
+            m_lastLaunch = isLaunch ? m_at : 0;
+            if (markedVariables(name).empty()) {
+                m_guesses.addCommand(line);
             }
-        };
-        const std::size_t resume = std::exchange(m_at, body);
-        swapParameters();
-        walkStatement(true);
-        swapParameters();
-        m_at = resume;
-        m_isLeaving = false;
+        }
+        return !isOneOf(m_guesses.valueIn(name, line), {"false", "getopts", ""});
     }
 
-    void source(const std::string& path) {
+    bool call(std::size_t body, ShellWords environment, ShellWords arguments) {
+        const std::size_t resume = std::exchange(m_at, body);
+        std::vector<std::string> values = m_variables.fields(arguments);
+        m_variables.enterScope();
+        m_builtins.assign(environment, true);
+        m_variables.pushArguments(std::move(values));
+        const bool status = walkStatement(true);
+        m_variables.popArguments();
+        m_variables.leaveScope();
+        m_at = resume;
+        stopLeaving(Leaving::Call);
+        return status;
+    }
+
+    void source(const std::string& path, ShellWords environment, ShellWords arguments) {
         const auto text = m_readSourced && markedVariables(path).empty() ? m_readSourced(path) : std::nullopt;
         if (!text) {
             m_reading.missingFiles.insert(withoutMarks(path));
             return;
         }
         m_variables.spend(16 * text->size());
+        m_builtins.assign(environment);
+        if (!arguments.empty()) {
+            m_variables.pushArguments(m_variables.fields(arguments));
+        }
         try {
             walkFile(*text);
         } catch (const Refusal& refusal) {
             refuse("", "in {}: {}", excerpt(path), refusal.what());
         }
+        if (!arguments.empty()) {
+            m_variables.popArguments();
+        }
     }
 
+    ScriptReading m_reading;
     ShellVariables m_variables;
+    ShellGuesses m_guesses{m_variables, m_reading};
+    ShellBuiltins m_builtins{m_variables, m_guesses};
     const SourcedFileReader& m_readSourced;
     std::deque<ShellStatement> m_statements;
-    std::size_t m_at = 0;
-    int m_depth = 0;
-    bool m_isLeaving = false;
-    std::vector<std::string> m_guesses; ///< The unknown variables that the present branch hangs on.
     std::map<std::string, std::size_t> m_functions;
-    std::set<std::string> m_everAssigned;
-    std::vector<std::string> m_assigned;
-    ScriptReading m_reading;
+    std::size_t m_at = 0;
+    std::size_t m_lastLaunch = 0; ///< The place after the last command, if that passed flags.
+    int m_depth = 0;
+    Leaving m_leaving = Leaving::Nothing;
 };
 
 } // namespace
@@ -345,18 +351,8 @@ private:
 ScriptReading readShellScript(std::string_view text, const std::map<std::string, std::string>& given,
                               const std::map<std::string, std::string>& defaults,
                               const SourcedFileReader& readSourced) {
-    int arguments = 0;
-    while (given.contains(std::to_string(arguments + 1))) {
-        ++arguments;
-    }
-    std::map<std::string, std::string> environment{{"0", "script"},
-                                                   {"BASH_SOURCE", "script"},
-                                                   {"BASH_SOURCE[0]", "script"},
-                                                   {"PWD", "."},
-                                                   {"@", ""},
-                                                   {"*", ""},
-                                                   {"?", "0"},
-                                                   {"#", std::to_string(arguments)}};
+    std::map<std::string, std::string> environment{
+        {"0", "script"}, {"BASH_SOURCE", "script"}, {"BASH_SOURCE[0]", "script"}, {"PWD", "."}, {"?", "0"}};
     environment.insert(defaults.begin(), defaults.end());
     std::erase_if(environment, [&](const auto& entry) { return given.contains(entry.first); });
     return ScriptWalker(given, readSourced).read(text, environment);

@@ -22,13 +22,15 @@ struct ScriptReading {
     std::vector<std::string> unusedVariables;
     /// Lines that start with a flag, because the line before lacks its backslash. They were joined to it.
     std::vector<int> strayLines;
+    /// Lines of commands that were taken to succeed, or whose output was unknown, where settings hung on them.
+    std::set<int> guessedLines;
 };
 
 /// The text of a file that the script sources, by the path as the script writes it.
 using SourcedFileReader = std::function<std::optional<std::string>(const std::string&)>;
 
-/// Follows assignments, arithmetic, if, case, for, functions and sourced files; it runs nothing. `given` are the user's
-/// variables, with "1" for the first argument, and `defaults` those of the job's environment.
+/// Follows assignments, arithmetic, if, case, loops, functions and sourced files; it runs nothing. `given` are the
+/// user's variables, with "1" for the first argument, and `defaults` those of the job's environment.
 ScriptReading readShellScript(std::string_view text, const std::map<std::string, std::string>& given,
                               const std::map<std::string, std::string>& defaults = {},
                               const SourcedFileReader& readSourced = {});

@@ -132,6 +132,9 @@ private:
         m_current.line = m_line;
         if (std::ranges::find(alone, word) != alone.end()) {
             addKeyword(word);
+        } else if (word.starts_with("for((")) {
+            m_current.keyword = "for";
+            m_current.words.emplace_back(word.substr(3));
         } else if (word == "for" || word == "select" || word == "case" || word == "function") {
             m_current.keyword = word == "select" ? "for" : word;
         } else {
@@ -160,7 +163,7 @@ private:
         while (!m_rest.empty() && m_current.words.back() != "]]") {
             advance(shellGapLength(m_rest));
             if (!take("\n") && !m_rest.empty()) {
-                const bool isSign = m_rest[0] == '(' || m_rest[0] == ';';
+                const bool isSign = (m_rest[0] == '(' && m_current.words.back() != "=~") || m_rest[0] == ';';
                 m_current.words.emplace_back(isSign ? advance(1) : takeWord(" \t\n;"));
             }
         }

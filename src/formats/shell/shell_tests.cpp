@@ -3,18 +3,67 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <regex>
+#include <utility>
 
 namespace bubblescope {
 namespace {
 
 using TestWords = std::span<const std::string>;
 
+constexpr std::size_t longestPattern = 256; // Matching is quadratic, and no real pattern is longer.
+
+bool isPlainWord(std::string_view expression) {
+    return expression.size() <= longestPattern && expression.find_first_of("^$[(|*+?{") == std::string_view::npos;
+}
+
+/// std::regex backtracks, so it gets only short texts, and few repeats that do not nest.
+bool isCheapSearch(std::string_view text, std::string_view expression) {
+    constexpr std::size_t longest = 128;
+    const auto count = [&](std::string_view signs) {
+        return std::ranges::count_if(expression, [&](char each) { return signs.find(each) != std::string_view::npos; });
+    };
+    const auto nests = [](char before, char sign) {
+        return (sign == '*' || sign == '+') && std::string_view(")*+?").find(before) != std::string_view::npos;
+    };
+    return text.size() <= longest && expression.size() <= longest && count("{") == 0 && count("*+") <= 2 &&
+           count("(?") <= 4 && std::ranges::adjacent_find(expression, nests) == expression.end();
+}
+
+bool holdsMatch(const std::string& text, const std::string& expression) {
+    if (isPlainWord(expression)) {
+        return text.find(expression) != std::string::npos;
+    }
+    try {
+        return isCheapSearch(text, expression) && std::regex_search(text, std::regex(expression, std::regex::extended));
+    } catch (const std::regex_error&) {
+        return false; // As in the shell.
+    }
+}
+
+/// The length of the ?, [set] or plain character that the pattern starts with, if it takes the character; else 0.
+std::size_t lengthTaking(std::string_view pattern, char character) {
+    const bool isNegated = pattern.starts_with("[!") || pattern.starts_with("[^");
+    const std::size_t first = isNegated ? 2 : 1;
+    const std::size_t end = pattern[0] == '[' ? pattern.find(']', first + 1) : std::string_view::npos;
+    if (end == std::string_view::npos) {
+        return pattern[0] == '?' || pattern[0] == character ? 1 : 0;
+    }
+    bool isInSet = false;
+    for (std::size_t at = first; at < end; ++at) {
+        const char least = pattern[at];
+        at += at + 2 < end && pattern[at + 1] == '-' ? 2 : 0;
+        isInSet = isInSet || (least <= character && character <= pattern[at]);
+    }
+    return isInSet == isNegated ? 0 : end + 1;
+}
+
 bool comparisonHolds(const std::string& left, std::string_view sign, const std::string& right) {
     if (sign == "=" || sign == "==" || sign == "!=") {
-        return matchesShellPattern(left, right) == (sign != "!=");
+        return (left == right || matchesShellPattern(left, right)) == (sign != "!=");
     }
-    if (sign == "=~") { // Right for the plain words that scripts mostly look for.
-        return left.find(right.substr(0, 256)) != std::string::npos;
+    if (sign == "=~") {
+        return holdsMatch(left, right);
     }
     const auto first = parseInteger(trimmed(left));
     const auto second = parseInteger(trimmed(right));
@@ -44,6 +93,7 @@ bool groupHolds(TestWords& rest, int depth) {
     constexpr int deepest = 16;
     bool anyHolds = false;
     bool allHold = true;
+    bool isNegated = false; // Of the bracket that follows.
     while (!rest.empty() && rest[0] != ")") {
         if (rest[0] == "||" || rest[0] == "-o") {
             anyHolds = anyHolds || allHold;
@@ -57,10 +107,12 @@ bool groupHolds(TestWords& rest, int depth) {
                             rest.begin();
         const TestWords taken = rest.first(std::max<std::size_t>(length, 1));
         rest = rest.subspan(taken.size());
-        if (length > 0) {
+        if (length == 1 && taken[0] == "!") {
+            isNegated = true;
+        } else if (length > 0) {
             allHold = simpleTestHolds(taken) && allHold;
         } else if (taken[0] == "(" && depth < deepest) {
-            allHold = groupHolds(rest, depth + 1) && allHold;
+            allHold = groupHolds(rest, depth + 1) != std::exchange(isNegated, false) && allHold;
             rest = rest.subspan(rest.empty() ? 0 : 1);
         }
     }
@@ -73,8 +125,26 @@ bool shellTest(std::span<const std::string> words) {
     return !words.empty() && groupHolds(words, 0);
 }
 
+bool testsFiles(std::span<const std::string> words) {
+    return std::ranges::any_of(words, [](const std::string& word) {
+        return word.size() == 2 && word[0] == '-' && word.find_first_of("defhLrswx") == 1;
+    });
+}
+
+bool isDecidableTest(std::span<const std::string> words) {
+    for (std::size_t at = 1; at + 1 < words.size(); ++at) {
+        if (words[at] == "=~" && !isPlainWord(words[at + 1]) && !isCheapSearch(words[at - 1], words[at + 1])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::size_t workOfMatching(std::string_view text, std::string_view pattern) {
+    return text.size() * std::min(pattern.size(), longestPattern) / 4;
+}
+
 bool matchesShellPattern(std::string_view text, std::string_view pattern) {
-    constexpr std::size_t longestPattern = 256; // Matching is quadratic, and no real pattern is longer.
     if (pattern.size() > longestPattern) {
         return text == pattern;
     }
@@ -86,9 +156,10 @@ bool matchesShellPattern(std::string_view text, std::string_view pattern) {
         if (next < pattern.size() && pattern[next] == '*') {
             star = ++next;
             retry = at;
-        } else if (next < pattern.size() && (pattern[next] == '?' || pattern[next] == text[at])) {
+        } else if (const std::size_t length =
+                       next < pattern.size() ? lengthTaking(pattern.substr(next), text[at]) : 0) {
             ++at;
-            ++next;
+            next += length;
         } else if (star != std::string_view::npos) {
             next = star;
             at = ++retry;

@@ -3,38 +3,21 @@
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "formats/shell/shell_arithmetic.h"
 #include "formats/shell/shell_words.h"
 #include "formats/shell/unknown_value.h"
 
-#include <algorithm>
-#include <filesystem>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
+// What the variables hold. An array A is kept as A[0], A[1], ..., their count #A, and A with all of them joined.
 namespace bubblescope {
 namespace {
 
-/// Takes the quoted or bracketed part that the text starts with, and gives what is inside it.
-std::string_view takeInside(std::string_view& rest) {
-    const std::size_t length = shellUnitLength(rest);
-    const std::string_view inside = rest.substr(1, length - 2);
-    rest.remove_prefix(std::min(length, rest.size()));
-    return inside;
-}
-
-std::size_t specialNameLength(std::string_view text) {
-    return !text.empty() && std::string_view("0123456789@*#?$!").find(text[0]) != std::string_view::npos ? 1 : 0;
-}
-
-/// The length of NAME or NAME[index] at the start of the text.
-std::size_t elementLength(std::string_view text) {
-    const std::size_t name = shellNameLength(text);
-    return name > 0 && text.substr(name).starts_with('[')
-               ? std::min(name + shellUnitLength(text.substr(name)), text.size())
-               : name;
-}
-
-std::string itemCountName(std::string_view array) {
-    return fmt::format("#{}", array);
+/// The 2 of $2; 0 for any other name.
+std::size_t argumentNumber(std::string_view name) {
+    return name.size() <= 6 ? static_cast<std::size_t>(std::max<std::int64_t>(parseInteger(name).value_or(0), 0)) : 0;
 }
 
 } // namespace
@@ -51,16 +34,56 @@ void ShellVariables::spend(std::size_t work) {
     }
 }
 
-std::optional<std::string> ShellVariables::find(std::string_view name) {
-    const auto found = m_values.find(name);
+std::size_t ShellVariables::argumentCount() const {
+    std::size_t count = m_arguments.own ? m_arguments.own->size() : 0;
+    while (!m_arguments.own && m_given.contains(std::to_string(count + 1))) {
+        ++count;
+    }
+    return count - std::min(count, m_arguments.shifted);
+}
+
+std::string ShellVariables::givenName(std::string_view name) const {
+    const std::size_t number = argumentNumber(name);
+    return number == 0 ? std::string(name) : std::to_string(number + m_arguments.shifted);
+}
+
+std::optional<std::string> ShellVariables::stored(std::string_view name) {
+    if (const std::size_t number = argumentNumber(name); number > 0 && m_arguments.own) {
+        const std::string value = number <= argumentCount() ? (*m_arguments.own)[number + m_arguments.shifted - 1] : "";
+        spend(value.size());
+        return value;
+    }
+    const auto found = m_values.find(givenName(name));
     spend(found == m_values.end() ? 0 : found->second.size());
     if (found == m_values.end()) {
         return std::nullopt;
     }
-    if (const auto given = m_given.find(name); given != m_given.end() && given->second == found->second) {
+    if (const auto given = m_given.find(found->first); given != m_given.end() && given->second == found->second) {
         m_readAsGiven.insert(given->first);
     }
     return found->second;
+}
+
+std::optional<std::string> ShellVariables::find(std::string_view name) {
+    if (name == "#") {
+        return std::to_string(argumentCount());
+    }
+    return name == "@" || name == "*" ? fmt::format("{}", fmt::join(itemsOf("@"), " ")) : stored(name);
+}
+
+std::vector<std::string> ShellVariables::itemsOf(std::string_view list) {
+    std::vector<std::string> items;
+    if (list == "@") {
+        for (std::size_t number = 1, count = argumentCount(); number <= count; ++number) {
+            items.push_back(valueOrMark(std::to_string(number)));
+        }
+        return items;
+    }
+    const auto count = parseInteger(stored(fmt::format("#{}", list)).value_or(""));
+    for (std::int64_t index = 0; index < count.value_or(0); ++index) {
+        items.push_back(stored(fmt::format("{}[{}]", list, index)).value_or(""));
+    }
+    return count ? items : std::vector{valueOrMark(list)};
 }
 
 std::string ShellVariables::valueOrMark(std::string_view name) {
@@ -68,14 +91,15 @@ std::string ShellVariables::valueOrMark(std::string_view name) {
         return *value;
     }
     const auto blamed = m_blame.find(name);
-    std::string mark = blamed == m_blame.end() ? unsetMark(name) : blamed->second;
+    std::string mark = blamed == m_blame.end() ? unsetMark(givenName(name)) : blamed->second;
     spend(mark.size());
     return mark;
 }
 
 void ShellVariables::set(std::string_view name, std::optional<std::string> value) {
     if (!value) {
-        m_values.erase(std::string(name));
+        m_changes += m_values.erase(std::string(name));
+        m_values.erase(fmt::format("#{}", name));
         return;
     }
     spend(name.size() + value->size());
@@ -86,7 +110,50 @@ void ShellVariables::set(std::string_view name, std::optional<std::string> value
             value = unknownResult({std::string(name)}); // A command's output: ask for it by this variable's name.
         }
     }
-    m_values[std::string(name)] = std::move(*value);
+    std::string& held = m_values[std::string(name)];
+    m_changes += held == *value ? 0 : 1;
+    held = std::move(*value);
+}
+
+void ShellVariables::leaveScope() {
+    for (auto& [name, value] : m_scopes.back()) {
+        if (value) {
+            m_values[name] = std::move(*value);
+        } else {
+            m_values.erase(name);
+        }
+    }
+    m_scopes.pop_back();
+}
+
+void ShellVariables::makeLocal(std::string_view name) {
+    if (m_scopes.empty()) {
+        return;
+    }
+    for (const std::string& each : {std::string(name), fmt::format("#{}", name)}) {
+        const auto found = m_values.find(each);
+        spend(found == m_values.end() ? 0 : found->second.size());
+        m_scopes.back().emplace(each, found == m_values.end() ? std::nullopt : std::optional(found->second));
+    }
+}
+
+void ShellVariables::pushArguments(std::vector<std::string> arguments) {
+    m_outerArguments.push_back(std::exchange(m_arguments, {std::move(arguments)}));
+}
+
+void ShellVariables::popArguments() {
+    m_arguments = std::move(m_outerArguments.back());
+    m_outerArguments.pop_back();
+}
+
+void ShellVariables::setArguments(std::vector<std::string> arguments) {
+    m_arguments = {std::move(arguments)};
+    ++m_changes;
+}
+
+void ShellVariables::shiftArguments(std::size_t count) {
+    m_changes += argumentCount() > 0 ? 1 : 0;
+    m_arguments.shifted += count;
 }
 
 void ShellVariables::blame(std::string_view name, const std::vector<std::string>& causes) {
@@ -108,155 +175,72 @@ std::vector<std::string> ShellVariables::unusedGiven() const {
     return names;
 }
 
-std::string ShellVariables::arithmetic(std::string_view expression) {
-    return shellArithmetic(expand(expression), [this](std::string_view name) { return valueOrMark(name); });
-}
-
-std::string ShellVariables::expand(std::string_view word) {
-    spend(word.size());
-    std::string text;
-    bool inQuotes = false;
-    while (!word.empty()) {
-        if (word[0] == '\'' && !inQuotes) {
-            text += takeInside(word);
-        } else if (word[0] == '`') {
-            text += outputOf(takeInside(word));
-        } else if (word[0] == '$') {
-            text += expandDollar(word);
-        } else if (word[0] == '\\' && word.size() > 1) {
-            const bool staysEscaped = inQuotes && std::string_view("$`\"\\").find(word[1]) == std::string_view::npos;
-            text += word[1] == '\n' ? "" : word.substr(staysEscaped ? 0 : 1, staysEscaped ? 2 : 1);
-            word.remove_prefix(2);
-        } else {
-            inQuotes = inQuotes != (word[0] == '"');
-            text += word[0] == '"' ? "" : word.substr(0, 1);
-            word.remove_prefix(1);
-        }
-    }
-    return text;
-}
-
-std::string ShellVariables::expandDollar(std::string_view& rest) {
-    rest.remove_prefix(1);
-    if (rest.starts_with("((") || rest.starts_with('[')) {
-        return arithmetic(takeInside(rest));
-    }
-    if (rest.starts_with('(')) {
-        return outputOf(takeInside(rest));
-    }
-    if (rest.starts_with('{')) {
-        return expandParameter(takeInside(rest));
-    }
-    const std::string_view name = rest.substr(0, std::max(shellNameLength(rest), specialNameLength(rest)));
-    rest.remove_prefix(name.size());
-    return name.empty() ? "$" : valueOrMark(name);
-}
-
-std::string ShellVariables::expandParameter(std::string_view inside) {
-    if (inside.starts_with('#') && inside.size() > 1) {
-        const auto count = find(itemCountName(inside.substr(1, shellNameLength(inside.substr(1)))));
-        return count && inside.ends_with(']') ? *count : unknownResult();
-    }
-    const std::size_t digits = std::min(inside.find_first_not_of("0123456789"), inside.size());
-    const std::size_t length = std::max({elementLength(inside), digits, specialNameLength(inside)});
-    std::string name(inside.substr(0, length));
-    if (const std::size_t bracket = name.find('['); bracket != std::string::npos) {
-        std::string_view subscript = inside.substr(bracket);
-        const std::string_view index = takeInside(subscript);
-        name.resize(bracket);
-        if (index != "@" && index != "*") {
-            const std::string key = expand(index);
-            if (const auto lacking = markedVariables(key); !lacking.empty()) {
-                return unknownResult(lacking);
-            }
-            name += '[' + (m_values.contains(name + '[' + key + ']') ? key : withoutMarks(arithmetic(key))) + ']';
-        }
-    }
-    return withOperator(name, inside.substr(length));
-}
-
-std::string ShellVariables::withOperator(const std::string& name, std::string_view operation) {
-    std::string value = valueOrMark(name);
-    const bool emptyCounts = operation.starts_with(':');
-    const std::string_view rest = operation.substr(emptyCounts ? 1 : 0);
-    const bool isAbsent = withoutMarks(value).empty() && (emptyCounts || !value.empty());
-    if (rest.starts_with('+')) {
-        return isAbsent ? "" : expand(rest.substr(1));
-    }
-    if (isAbsent && (rest.starts_with('-') || rest.starts_with('='))) {
-        value = expand(rest.substr(1));
-        if (rest.starts_with('=')) {
-            set(name, value);
-        }
-        return value;
-    }
-    if (operation.empty() || rest.starts_with('-') || rest.starts_with('=') || rest.starts_with('?')) {
-        return value;
-    }
-    const std::vector<std::string> lacking = markedVariables(value);
-    return operation == ",," && lacking.empty() ? lowerCase(value) : unknownResult(lacking);
-}
-
-/// Only commands whose output follows from their words: expr, echo (alone or into bc), and those that find the
-/// script's own folder.
-std::string ShellVariables::outputOf(std::string_view command) {
-    const std::vector<std::string_view> words = shellWords(command);
-    const std::string_view program = words.empty() ? "" : words[0];
-    const std::string_view rest =
-        trimmed(trimmed(command).substr(trimmed(command).starts_with(program) ? program.size() : 0));
-    const std::string_view first = rest.substr(0, shellWordLength(rest, "|&;"));
-    const std::string_view after = trimmed(rest.substr(first.size()));
-    if ((program == "expr" && after.empty()) || (program == "echo" && (after == "| bc" || after == "|bc"))) {
-        return arithmetic(first);
-    }
-    if (program == "echo" && after.empty()) {
-        return expand(first);
-    }
-    const auto path = [&] {
-        const auto* operand = std::find_if(words.data() + 1, words.data() + words.size(),
-                                           [](auto word) { return !word.starts_with('-'); });
-        return operand == words.data() + words.size() ? "."
-                                                      : expand(operand->substr(0, shellWordLength(*operand, ";&")));
-    };
-    if (program == "dirname") {
-        return (std::filesystem::path(".") / path()).parent_path().string();
-    }
-    const bool namesAFolder = program == "pwd" || program == "realpath" || program == "readlink" ||
-                              (program == "cd" && after.find("pwd") != std::string_view::npos);
-    return namesAFolder ? path() : unknownResult();
-}
-
 std::string_view ShellVariables::assignedName(std::string_view word) {
-    const std::string_view rest = word.substr(elementLength(word));
+    const std::string_view rest = word.substr(shellElementLength(word));
     return rest.starts_with('=') || rest.starts_with("+=") ? word.substr(0, shellNameLength(word)) : "";
 }
 
 void ShellVariables::assign(std::string_view word) {
-    const std::string name = expand(word.substr(0, elementLength(word)));
-    std::string_view value = word.substr(elementLength(word));
+    const std::string name(word.substr(0, shellNameLength(word)));
+    std::string_view subscript = word.substr(name.size(), shellElementLength(word) - name.size());
+    std::string_view value = word.substr(name.size() + subscript.size());
     const bool appends = value.starts_with('+');
     value.remove_prefix(appends ? 2 : 1);
     if (value.starts_with('(')) {
-        assignArray(name, takeInside(value), appends);
+        assignArray(name, takeShellUnit(value), appends);
+    } else if (!subscript.empty()) {
+        const std::string old = appends ? expand(fmt::format("${{{}{}:-}}", name, subscript)) : "";
+        assignElement(name, takeShellUnit(subscript), old + expand(value));
     } else {
         set(name, (appends ? find(name).value_or("") : "") + expand(value));
+        m_values.erase('#' + name);
     }
 }
 
+void ShellVariables::assignElement(const std::string& array, std::string_view subscript, std::string value) {
+    const std::string key = expand(subscript);
+    const auto index = parseInteger(arithmetic(key));
+    std::vector<std::string> items = m_values.contains(array) ? itemsOf(array) : std::vector<std::string>();
+    if (!index || *index < 0 || *index > std::ssize(items)) { // A key of a map.
+        set(fmt::format("{}[{}]", array, key), std::move(value));
+        return;
+    }
+    items.resize(std::max<std::size_t>(items.size(), *index + 1));
+    items[*index] = std::move(value);
+    setItems(array, 0, items, true);
+}
+
 void ShellVariables::assignArray(const std::string& name, std::string_view items, bool appends) {
-    std::string joined = appends ? find(name).value_or("") : "";
-    std::int64_t count = appends ? parseInteger(find(itemCountName(name)).value_or("0")).value_or(0) : 0;
+    const std::optional<std::string> count = appends ? stored('#' + name) : "0";
+    std::vector<std::string> added;
+    bool isCounted = !count || parseInteger(*count);
     for (const std::string_view word : shellWords(items)) {
-        std::string item = expand(word);
-        if (const std::size_t keyEnd = item.find("]="); word.starts_with('[') && keyEnd != std::string::npos) {
-            set(name + item.substr(0, keyEnd + 1), item.substr(keyEnd + 2));
+        if (const std::size_t keyEnd = word.find("]="); word.starts_with('[') && keyEnd != std::string_view::npos) {
+            set(name + expand(word.substr(0, keyEnd + 1)), expand(word.substr(keyEnd + 2)));
             continue;
         }
-        joined += (joined.empty() ? "" : " ") + item;
-        set(fmt::format("{}[{}]", name, count++), std::move(item));
+        const bool isSplit = isSplitWhenExpanded(word) || word.find("[@]") != std::string_view::npos;
+        for (std::string& item : fields(std::vector{std::string(word)})) {
+            // An unknown value may be any number of words.
+            isCounted = isCounted && (!isSplit || markedVariables(item).empty());
+            added.push_back(std::move(item));
+        }
     }
-    set(name, joined);
-    set(itemCountName(name), std::to_string(count));
+    if (appends && !parseInteger(count.value_or("")) && m_values.contains(name)) {
+        added.insert(added.begin(), valueOrMark(name));
+    }
+    setItems(name, static_cast<std::size_t>(parseInteger(count.value_or("")).value_or(0)), added, isCounted);
+}
+
+void ShellVariables::setItems(const std::string& array, std::size_t first, const std::vector<std::string>& items,
+                              bool isCounted) {
+    std::string joined = first > 0 ? stored(array).value_or("") : "";
+    for (const std::string& item : items) {
+        joined += (joined.empty() ? "" : " ") + item;
+        set(fmt::format("{}[{}]", array, first++), item);
+    }
+    set(array, joined);
+    m_values['#' + array] = isCounted ? std::to_string(first) : "";
 }
 
 } // namespace bubblescope

@@ -4,11 +4,15 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace bubblescope {
+
+/// A loop that goes on longer than this waits or retries, and builds no settings.
+inline constexpr int mostShellRounds = 512;
 
 /// A script's variables, and the expansion of words over them. No command is ever run: a value that would need one
 /// becomes a mark (see unknown_value.h).
@@ -21,6 +25,9 @@ public:
 
     /// The word without its quotes and with its expansions done. It is not split.
     std::string expand(std::string_view word);
+    /// The words expanded, and split where the shell would split them.
+    std::vector<std::string> fields(std::span<const std::string> words);
+    /// Also does the assignments in it, such as N += 1 or I++.
     std::string arithmetic(std::string_view expression);
 
     /// The variable that a word such as NAME=1, NAME+=(a b) or NAME[k]=v assigns; else empty.
@@ -29,6 +36,19 @@ public:
     void set(std::string_view name, std::optional<std::string> value);
     /// An array gives its items with spaces between.
     std::optional<std::string> find(std::string_view name);
+
+    void enterScope() { m_scopes.emplace_back(); }
+    void leaveScope();
+    /// The variable gets its present value back when the innermost scope is left.
+    void makeLocal(std::string_view name);
+
+    /// Gives a function or a sourced file its own $1, $2, ... until popArguments().
+    void pushArguments(std::vector<std::string> arguments);
+    void popArguments();
+    void setArguments(std::vector<std::string> arguments);
+    void shiftArguments(std::size_t count);
+    /// Grows whenever a value changes, so a loop that leaves it alone would repeat for ever.
+    [[nodiscard]] std::size_t changes() const { return m_changes; }
 
     /// While the variable is not set, it is for want of these.
     void blame(std::string_view name, const std::vector<std::string>& causes);
@@ -39,6 +59,21 @@ public:
     void spend(std::size_t work);
 
 private:
+    struct Arguments {
+        std::optional<std::vector<std::string>> own; ///< Absent for the script's, which are the variables 1, 2, ...
+        std::size_t shifted = 0;
+    };
+
+    [[nodiscard]] std::size_t argumentCount() const;
+    /// The name under which the user gives a value: after a shift, $1 is their 2.
+    [[nodiscard]] std::string givenName(std::string_view name) const;
+    std::optional<std::string> stored(std::string_view name);
+    std::vector<std::string> itemsOf(std::string_view list);
+    std::string assigningArithmetic(std::string_view expression);
+    std::string lengthOf(std::string_view parameter);
+    std::string sliceOf(std::string_view list, std::string_view range);
+    void assignElement(const std::string& array, std::string_view subscript, std::string value);
+    void setItems(const std::string& array, std::size_t first, const std::vector<std::string>& items, bool isCounted);
     std::string valueOrMark(std::string_view name);
     std::string expandDollar(std::string_view& rest);
     std::string expandParameter(std::string_view inside);
@@ -50,6 +85,11 @@ private:
     Values m_values;
     Values m_blame;
     std::set<std::string, std::less<>> m_readAsGiven;
+    Arguments m_arguments;
+    std::vector<Arguments> m_outerArguments;
+    std::vector<std::map<std::string, std::optional<std::string>>> m_scopes; ///< The values that each hides.
+    int m_expansionDepth = 0;
+    std::size_t m_changes = 0;
     std::size_t m_work = 0;
 };
 

@@ -96,4 +96,27 @@ std::size_t shellNameLength(std::string_view text) {
     return startsWithDigit ? 0 : std::min(text.find_first_not_of(characters), text.size());
 }
 
+std::size_t shellElementLength(std::string_view text) {
+    const std::size_t name = shellNameLength(text);
+    return name > 0 && text.substr(name).starts_with('[')
+               ? std::min(name + shellUnitLength(text.substr(name)), text.size())
+               : name;
+}
+
+std::string_view takeShellUnit(std::string_view& rest) {
+    const std::size_t length = shellUnitLength(rest);
+    const std::string_view inside = rest.substr(1, length - 2);
+    rest.remove_prefix(std::min(length, rest.size()));
+    return inside;
+}
+
+bool isOneOf(std::string_view word, std::initializer_list<std::string_view> choices) {
+    return std::ranges::find(choices, word) != choices.end();
+}
+
+bool isSplitWhenExpanded(std::string_view word) {
+    const std::size_t first = word.find_first_of("$`\"'");
+    return first != std::string_view::npos && (word[first] == '$' || word[first] == '`');
+}
+
 } // namespace bubblescope

@@ -21,4 +21,15 @@ std::vector<std::string_view> shellWords(std::string_view text);
 /// The length of the variable name that the text starts with.
 std::size_t shellNameLength(std::string_view text);
 
+/// The length of NAME or NAME[index] at the start of the text.
+std::size_t shellElementLength(std::string_view text);
+
+/// Takes the quoted or bracketed part that the text starts with, and gives what is inside it.
+std::string_view takeShellUnit(std::string_view& rest);
+
+bool isOneOf(std::string_view word, std::initializer_list<std::string_view> choices);
+
+/// Whether the shell would split this word, still quoted, once it is expanded.
+bool isSplitWhenExpanded(std::string_view word);
+
 } // namespace bubblescope

@@ -37,6 +37,10 @@ std::vector<std::string> markedVariables(std::string_view text) {
     return names;
 }
 
+bool isUnknownResult(std::string_view word) {
+    return word.size() > 1 && withoutMarks(word) == "?";
+}
+
 std::string withoutMarks(std::string_view text) {
     std::string result;
     bool inMark = false;

@@ -15,6 +15,8 @@ std::string unknownResult(const std::vector<std::string>& variables = {});
 
 /// The variables that the text's marks name, each once. A result of a command has an empty name.
 std::vector<std::string> markedVariables(std::string_view text);
+/// Whether the word is an unknownResult() and nothing else.
+bool isUnknownResult(std::string_view word);
 std::string withoutMarks(std::string_view text);
 
 } // namespace bubblescope

@@ -29,15 +29,16 @@ std::size_t opaqueLength(std::string_view text) {
     return std::min(length, text.size());
 }
 
-std::string withNonFiniteQuoted(std::string_view text) {
-    constexpr std::array<std::string_view, 3> words{"-Infinity", "Infinity", "NaN"};
+/// Mends, outside strings and comments, what people's JSON holds and the parser does not take.
+std::string asStrictJson(std::string_view text) {
+    constexpr auto mends = std::to_array<std::pair<std::string_view, std::string_view>>(
+        {{"-Infinity", "\"-Infinity\""}, {"Infinity", "\"Infinity\""}, {"NaN", "\"NaN\""}, {noBreakSpace, " "}});
     std::string result;
     result.reserve(text.size());
     while (!text.empty()) {
-        const auto* word = std::ranges::find_if(words, [&](std::string_view each) { return text.starts_with(each); });
-        const std::size_t length = word == words.end() ? opaqueLength(text) : word->size();
-        const std::string_view quote = word == words.end() ? "" : "\"";
-        result.append(quote).append(text.substr(0, length)).append(quote);
+        const auto* mend = std::ranges::find_if(mends, [&](const auto& each) { return text.starts_with(each.first); });
+        const std::size_t length = mend == mends.end() ? opaqueLength(text) : mend->first.size();
+        result.append(mend == mends.end() ? text.substr(0, length) : mend->second);
         text.remove_prefix(length);
     }
     return result;
@@ -137,7 +138,7 @@ void appendReadable(const Json& json, int depth, std::string& text) {
 } // namespace
 
 ParsedText parseJsonDocument(std::string_view text) {
-    return JsonEvents(withNonFiniteQuoted(text)).parse();
+    return JsonEvents(asStrictJson(text)).parse();
 }
 
 Json parseJson(std::string_view text) {

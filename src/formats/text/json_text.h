@@ -7,7 +7,10 @@
 
 namespace bubblescope {
 
-/// Takes comments, and Python's bare Infinity and NaN, which become strings. Refuses with the line.
+/// What a web page or a word processor indents with.
+inline constexpr std::string_view noBreakSpace = "\u00A0";
+
+/// Takes comments, no-break spaces, and Python's bare Infinity and NaN, which become strings. Refuses with the line.
 ParsedText parseJsonDocument(std::string_view text);
 
 /// Also refuses a repeated key.

@@ -2,26 +2,31 @@
 
 #include "base/diagnostic.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "formats/text/json_text.h"
 
 #include <toml++/toml.h>
 
-#include <algorithm>
-
 namespace bubblescope {
 namespace {
 
-/// toml++ limits the nesting of values but not of dotted keys, and it frees its tables recursively.
-void refuseDeepKeys(std::string_view text) {
-    int number = 0;
-    for (const std::string_view line : splitAt(text, "\n")) {
-        ++number;
-        for (const std::string_view piece : splitAt(line, "=,")) {
-            if (const auto dots = std::ranges::count(piece, '.'); dots > 4L * limits::nesting) {
-                DocumentBuilder([number] { return number; }).requireDepth(static_cast<int>(dots));
-            }
+/// toml++ limits the nesting of values but not of dotted keys, frees its tables recursively, and keeps those that
+/// dotted keys make in a list that it searches for each.
+void refuseCostlyKeys(std::string_view text) {
+    constexpr std::int64_t mostDottedParts = 50'000;
+    std::int64_t parts = 0;
+    int line = 1;
+    int dots = 0;
+    for (const char character : text) {
+        if (character == '.' && ++dots > 4 * limits::nesting) {
+            DocumentBuilder([line] { return line; }).requireDepth(dots);
         }
+        parts += character == '=' || character == ']' ? dots : 0;
+        if (parts > mostDottedParts) {
+            refuse("", "line {}: the TOML is past the limit of {} dotted keys. Remove what is not a setting.", line,
+                   mostDottedParts);
+        }
+        dots = std::string_view("=,\n").find(character) == std::string_view::npos ? dots : 0;
+        line += character == '\n' ? 1 : 0;
     }
 }
 
@@ -63,7 +68,7 @@ void addTomlNode(const toml::node& node, DocumentBuilder& builder, int& line) {
 } // namespace
 
 ParsedText parseTomlDocument(std::string_view text) {
-    refuseDeepKeys(text);
+    refuseCostlyKeys(text);
     int line = 1;
     DocumentBuilder builder([&line] { return line; });
     try {

@@ -52,8 +52,9 @@ public:
     YamlEvents() : m_builder([this] { return m_line; }) {}
 
     ParsedText finish() { return m_builder.finish(); }
+    [[nodiscard]] int firstLine() const { return m_firstLine; }
 
-    void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+    void OnDocumentStart(const YAML::Mark& mark) override { m_firstLine = mark.line + 1; }
     void OnDocumentEnd() override {}
     void OnSequenceEnd() override { close(); }
     void OnMapEnd() override { close(); }
@@ -176,6 +177,7 @@ private:
         }
     }
 
+    int m_firstLine = 1;
     int m_line = 1;
     bool m_afterMergeKey = false;
     Size m_size;
@@ -184,6 +186,19 @@ private:
     std::map<YAML::anchor_t, Anchored> m_anchors;
     DocumentBuilder m_builder;
 };
+
+/// Two files joined into one would otherwise lose the second unseen. Python's readers refuse them too.
+void refuseFurtherDocuments(YAML::Parser& parser) {
+    constexpr int mostEmpty = 16; // yaml-cpp finds empty documents without end at a stray comma.
+    for (int count = 0; count < mostEmpty; ++count) {
+        YamlEvents events;
+        if (parser.HandleNextDocument(events) && !events.finish().root.is_null()) {
+            refuse("",
+                   "line {}: a second YAML document starts here. Remove the '---', or give it as a file of its own.",
+                   events.firstLine());
+        }
+    }
+}
 
 } // namespace
 
@@ -217,7 +232,9 @@ ParsedText parseYamlDocument(std::string_view text) {
     std::istringstream stream(validUtf8(text));
     YamlEvents events;
     try {
-        YAML::Parser(stream).HandleNextDocument(events);
+        YAML::Parser parser(stream);
+        parser.HandleNextDocument(events);
+        refuseFurtherDocuments(parser);
     } catch (const YAML::Exception& error) {
         refuse("", "line {}: malformed YAML: {}. Check the indentation (spaces, not tabs), colons and brackets there.",
                error.mark.line + 1, validUtf8(excerpt(error.msg)));

@@ -6,7 +6,7 @@
 
 namespace bubblescope {
 
-/// The first document, with aliases and merge keys expanded. Refuses with the line, and past the limits.
+/// The only document, with aliases and merge keys expanded. Refuses with the line, and past the limits.
 ParsedText parseYamlDocument(std::string_view text);
 
 /// An unquoted word as YAML and Python read it: null, a truth value, a number, or else text.

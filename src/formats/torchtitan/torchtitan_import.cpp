@@ -124,7 +124,7 @@ void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     copyPrecision("training.grad_reduce_dtype", training["mixed_precision_reduce"], patch);
     const ConfigValue converters = root["model.converters"];
     const ConfigValue oldSwitch =
-        root.firstOf({"float8.enable_float8_linear", "training.enable_float8_linear", "training.fp8_linear"});
+        root.firstOn({"float8.enable_float8_linear", "training.enable_float8_linear", "training.fp8_linear"});
     if (converters.word().find("float8") != std::string::npos || converters.word().find("mx") != std::string::npos ||
         oldSwitch.isOn()) {
         patch.set("training.precision", "fp8", oldSwitch.isOn() ? oldSwitch : converters);
@@ -140,27 +140,7 @@ void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     }
 }
 
-std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContext& context) {
-    const ConfigValue root = source.root();
-    Patch patch(source.name());
-    patch.set("training.framework", "torchtitan", "its format");
-    readTitanModel(root["model"], context.whole, patch);
-    readTorchtitanPipeline(root, context.whole, patch);
-    const ConfigValue tensor = torchtitanKey(root, "tensor_parallel_degree");
-    const int tp = patch.copyCount("parallel.tp", tensor, 1);
-    patch.set("parallel.sequence_parallel", tp > 1, tensor);
-    patch.copyCount("parallel.cp", torchtitanKey(root, "context_parallel_degree"), 1);
-    if (patch.copyCount("parallel.ep", torchtitanKey(root, "expert_parallel_degree"), 1) > 1) {
-        patch.copyCount("parallel.expert_tp", torchtitanKey(root, "expert_tensor_parallel_degree"), 1);
-    }
-    readTitanDataParallel(root, context.whole, patch);
-    readTitanBatch(root, patch);
-    patch.copyCount("training.seq_len", root["training.seq_len"], 2048);
-    readTitanNumerics(root, patch);
-    patch.copyFlag("training.overlap.tp", torchtitanKey(root, "enable_async_tensor_parallel"), false);
-    if (const ConfigValue backend = torchtitanKey(root, "expert_parallel_comm_backend"); backend.word() == "deepep") {
-        patch.set("training.moe_dispatcher", "deepep", backend);
-    }
+void warnOfTitanExtras(const ConfigValue& root, Patch& patch) {
     patch.warnOfUnreadKeys(root["parallelism"], {"data_parallel_replicate_degree",
                                                  "data_parallel_shard_degree",
                                                  "fsdp_reshard_after_forward",
@@ -185,6 +165,41 @@ std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContex
     if (const ConfigValue type = root["training.dtype"]; type.word() == "bfloat16") {
         patch.notModelled(type, "16-bit master weights and optimiser state");
     }
+    warnOfOtherOptimiser(root["optimizer.name"], patch);
+    patch.warnOfMisspeltKeys(root, {"model", "model.name", "model.flavor", "model.converters", "training",
+                                    "training.local_batch_size", "training.global_batch_size", "training.seq_len",
+                                    "parallelism", "activation_checkpoint", "activation_checkpoint.mode",
+                                    "activation_checkpoint.selective_ac_option", "compile", "compile.enable"});
+    for (const std::string_view key :
+         {"training.seq_length", "training.micro_batch_size", "activation_checkpointing"}) {
+        if (root[key]) { // Other frameworks' names.
+            patch.warn("", "{} is no key of torchtitan's, so the figures leave it out. Check its name.", key);
+        }
+    }
+}
+
+std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContext& context) {
+    const ConfigValue root = source.root();
+    Patch patch(source.name());
+    patch.set("training.framework", "torchtitan", "its format");
+    readTitanModel(root["model"], context.whole, patch);
+    readTorchtitanPipeline(root, context.whole, patch);
+    const ConfigValue tensor = torchtitanKey(root, "tensor_parallel_degree");
+    const int tp = patch.copyCount("parallel.tp", tensor, 1);
+    patch.set("parallel.sequence_parallel", tp > 1, tensor);
+    patch.copyCount("parallel.cp", torchtitanKey(root, "context_parallel_degree"), 1);
+    if (patch.copyCount("parallel.ep", torchtitanKey(root, "expert_parallel_degree"), 1) > 1) {
+        patch.copyCount("parallel.expert_tp", torchtitanKey(root, "expert_tensor_parallel_degree"), 1);
+    }
+    readTitanDataParallel(root, context.whole, patch);
+    readTitanBatch(root, patch);
+    patch.copyCount("training.seq_len", root["training.seq_len"], 2048);
+    readTitanNumerics(root, patch);
+    patch.copyFlag("training.overlap.tp", torchtitanKey(root, "enable_async_tensor_parallel"), false);
+    if (const ConfigValue backend = torchtitanKey(root, "expert_parallel_comm_backend"); backend.word() == "deepep") {
+        patch.set("training.moe_dispatcher", "deepep", backend);
+    }
+    warnOfTitanExtras(root, patch);
     return {patch};
 }
 
