@@ -95,6 +95,10 @@ public:
 
     /// Shakes the best rows and compacts them again, moving on from any outcome that is about as good.
     void refine(double share) {
+        if (m_best.rows.empty()) {
+            return; // Costs of very different sizes can round so that no rows seem to fit. A built-in order then
+                    // serves.
+        }
         TimedRows current = m_best;
         const double tolerance =
             0.02 * m_goal / static_cast<double>(m_streams.actions()) * static_cast<double>(m_streams.room.size());

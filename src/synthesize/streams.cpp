@@ -47,8 +47,11 @@ Streams::Streams(const PipelineShape& ofShape, const StageCosts& costs) : shape(
         all.push_back(
             {rank, cell.backwardWeight.total(), 0, -cell.weightGradientMemory, {Input{inputGradientOf(stage)}}});
     }
-    // Start times must order the actions strictly, so none may take no time at all.
-    const double shortest = 1e-9 * std::ranges::max(all, {}, &Stream::duration).duration;
+    // Start times must order the actions strictly, so none may be too short to show in a sum of the others.
+    double shortest = 0;
+    for (const Stream& stream : all) {
+        shortest = std::max({shortest, 1e-9 * stream.duration, 1e-9 * stream.inputs[0].latency});
+    }
     for (Stream& stream : all) {
         stream.duration = std::max(stream.duration, shortest);
     }

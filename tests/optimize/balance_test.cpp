@@ -52,6 +52,21 @@ class BalanceTest : public QObject {
     }
 
 private slots:
+    void transfersThatDwarfTheBlocksStillGiveAnOrder() {
+        const Scenario scenario = scenarioOf(
+            R"({"parallel":{"pp":4,"schedule":"auto-v","microbatches":16},"p2p":{"time":1e18},"memory_limit":17.7,
+            "layer_profile":{"body":[{"forward":1.88,"backward":2.34,"count":12,"none":{"activation_memory":0}}],
+            "head":{"forward":4.35,"none":{"extra_time":4.91,"activation_memory":4.34}}}})");
+        QVERIFY(balance(scenario, {.effort = 0.02}).fits);
+    }
+
+    void aBoundOfZeroIsNotReported() {
+        const Scenario scenario = scenarioOf(
+            R"({"parallel":{"microbatches":2},"layer_profile":{"body":[{"forward":1e-30,"count":3,
+            "none":{"extra_time":1},"select":{"activation_memory":2}}]}})");
+        QVERIFY(balance(scenario, {.effort = 0.02}).lowerBound.value_or(1) > 0);
+    }
+
     void megatronIsNotGivenPerOperatorRecompute() {
         Scenario scenario = scenarioOf(
             R"({"model":{"layers":8,"hidden":2048,"heads":16,"vocab":8000},"parallel":{"pp":2,"microbatches":4},

@@ -78,7 +78,7 @@ public:
             }
             addPath(m_problem.criticalPath(engine));
         }
-        return bound;
+        return bound > 0.0 ? bound : std::nullopt; // It is zero until a path has been added.
     }
 
 private:

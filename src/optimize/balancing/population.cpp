@@ -27,8 +27,9 @@ std::vector<RecomputeRule> rulesOf(const BalanceOptions& options, const BalanceP
         std::erase_if(rules, [](const RecomputeRule& rule) { return rule.fixedMode == RecomputeMode::Select; });
     }
     // Megatron-LM's block method recomputes the same number of layers in every chunk.
-    for (int count = 1; target == PlanTarget::Megatron && count <= problem.layers() / problem.placement().stages();
-         ++count) {
+    // Each rule costs a start over all layers, so very long stages get a sample of the counts.
+    const int perStage = problem.layers() / problem.placement().stages();
+    for (int count = 1; target == PlanTarget::Megatron && count <= perStage; count += 1 + perStage / 256) {
         rules.push_back({true, RecomputeMode::Full, count});
     }
     return rules;
