@@ -1,4 +1,4 @@
-foreach(folder base scenario schedule simulate synthesize graph cluster estimate evaluate optimize formats charts cli)
+foreach(folder base scenario schedule simulate synthesize cluster graph estimate evaluate optimize formats charts cli)
     add_subdirectory(${folder})
 endforeach()
 

@@ -144,7 +144,8 @@ void countOutcomes(SearchResult& result, const Tally& tally) {
 } // namespace
 
 std::string SearchResult::summary() const {
-    const std::string counts = fmt::format("{} priced, {} of them simulated.", counted(evaluated, "layout"), simulated);
+    const std::string counts = fmt::format("{} layout{} priced, {} of them simulated.", fmt::group_digits(evaluated),
+                                           evaluated == 1 ? "" : "s", fmt::group_digits(simulated));
     if (layouts.empty()) {
         return counts + " None is left.";
     }

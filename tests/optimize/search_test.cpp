@@ -39,6 +39,13 @@ private slots:
             for (int trial = 0; trial < 40 && schedule.source == OrderSource::Generated; ++trial) {
                 const OrderRequest request = randomRequest(schedule, random, trial % 4 == 0 ? 3 : 1);
                 StageCosts costs = randomCosts(request.shape.placement, random);
+                for (CellCosts& cell : costs.cells) {
+                    // From far less traffic than compute could hide to far more.
+                    for (BlockCost* block : {&cell.forward, &cell.backwardInput}) {
+                        block->hideable = (trial % 3) * 8 * random.unit();
+                        block->communication += block->hideable;
+                    }
+                }
                 for (RankCosts& rank : costs.ranks) {
                     rank.buckets = {{0, 0.5, 4 * random.unit()}, {0, 1, random.unit()}, {.time = random.unit()}};
                     rank.optimizerTime = random.unit();

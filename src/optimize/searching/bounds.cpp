@@ -30,6 +30,17 @@ struct LeastTimes {
     [[nodiscard]] double backward(const CellCosts& cell) const {
         return pipeline.shape.forwardOnly ? 0 : of(cell.backwardInput) + of(cell.backwardWeight);
     }
+    /// One micro-batch through all its chunks. Traffic hides only behind compute, so not all that is hideable may.
+    [[nodiscard]] double ofRank(const StageCosts& costs, int rank) const {
+        const Placement& placement = pipeline.shape.placement;
+        BlockCost sum;
+        for (int chunk = 0; chunk < placement.chunks(); ++chunk) {
+            const CellCosts& cell = costs.cells[placement.cellAt(chunk, rank)];
+            sum += pipeline.shape.forwardOnly ? cell.forward : cell.forward + cell.backwardInput + cell.backwardWeight;
+        }
+        return std::max(of(sum), sum.communication);
+    }
+
     /// Until the input gradient goes on to the stage before.
     [[nodiscard]] double handOver(const CellCosts& cell) const {
         return pipeline.schedule->splitsBackward ? of(cell.backwardInput) : backward(cell);
@@ -72,25 +83,36 @@ Warmup warmupOf(const PipelineChoice& pipeline, std::optional<int> groupSize) {
 }
 
 LayoutBound sizingBound(const LayerProfile& profile, const Sizing& sizing, bool mayFuse) {
-    std::vector<LayoutBound> ofKind;
-    const auto timeOf = [&](const LayerKind& kind) {
-        // Fused blocks may hide all expert traffic behind compute.
-        const double hidden = mayFuse ? kind.detail.traffic[RecomputeMode::None][Traffic::Expert] : 0;
-        return sizing.microbatches * (kind.modes[RecomputeMode::None]->totalTime() - hidden);
+    double time = 0;
+    double compute = 0;
+    double hideable = 0;
+    const auto addTime = [&](const LayerKind& kind, double count) {
+        const PassCosts& pass = *kind.modes[RecomputeMode::None];
+        time += count * pass.totalTime();
+        compute += count * (pass.forward + pass.backwardInput + pass.backwardWeight).compute;
+        hideable += count * kind.detail.traffic[RecomputeMode::None][Traffic::Expert];
     };
-    for (const LayerKind& kind : profile.kinds) {
+    // The tail's weights depend on the placement, since a tied table may be held once or twice, so they are left out.
+    for (const auto* end : {&profile.head, &profile.tail}) {
+        if (*end) {
+            addTime(**end, 1);
+        }
+    }
+    double optimizerTime = 0;
+    double memory = 0;
+    for (int index = 0; index < std::ssize(profile.kinds); ++index) {
+        const LayerKind& kind = profile.kinds[index];
+        const auto count = static_cast<double>(std::ranges::count(profile.body, index));
         const double leastHeld = std::ranges::min(kind.modes.values, {}, [](const auto& pass) {
                                      return pass ? pass->activationMemory : 1e300;
                                  })->activationMemory;
-        ofKind.push_back({timeOf(kind) + kind.optimizerTime, kind.staticMemory.total() + leastHeld});
+        addTime(kind, count);
+        optimizerTime += count * kind.optimizerTime;
+        memory += count * (kind.staticMemory.total() + leastHeld);
     }
-    // The tail's weights depend on the placement, since a tied table may be held once or twice.
-    LayoutBound sum{(profile.head ? timeOf(*profile.head) : 0) + (profile.tail ? timeOf(*profile.tail) : 0), 0};
-    for (const int kind : profile.body) {
-        sum.stepTime += ofKind[kind].stepTime;
-        sum.peakMemory += ofKind[kind].peakMemory;
-    }
-    return {sum.stepTime / sizing.pp, sum.peakMemory / sizing.pp};
+    // Fused blocks hide expert traffic, but only behind compute.
+    const double hidden = mayFuse ? std::min(hideable, compute) : 0;
+    return {(sizing.microbatches * (time - hidden) + optimizerTime) / sizing.pp, memory / sizing.pp};
 }
 
 double stepTimeBound(const PipelineChoice& pipeline, const Warmup& warmup, const StageCosts& costs) {
@@ -106,11 +128,7 @@ double stepTimeBound(const PipelineChoice& pipeline, const Warmup& warmup, const
     double filling = 0;
     double draining = 0;
     for (int rank = 0; rank < placement.ranks(); ++rank) {
-        double work = 0;
-        for (int chunk = 0; chunk < placement.chunks(); ++chunk) {
-            const CellCosts& cell = costs.cells[placement.cellAt(chunk, rank)];
-            work += times.of(cell.forward) + times.backward(cell);
-        }
+        const double work = times.ofRank(costs, rank);
         const double waiting =
             rank == 0 && chained && warmup.firstBackwardStage ? roundTripWait(times, warmup, costs) : filling;
         const double done = waiting + work * shape.microbatches / (twoWay ? 2 : 1);
