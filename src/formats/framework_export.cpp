@@ -258,6 +258,11 @@ FrameworkSettings exportSettings(const Scenario& scenario, ExportTarget target, 
     if (plan.stages.empty()) {
         settings.text += "# The costs know no layers, so there is no layer split or recompute here.\n";
     }
+    if (const Training& training = scenario.training;
+        *training.momentDtype != Precision::Fp32 || *training.masterDtype != Precision::Fp32) {
+        settings.text += fmt::format("# The plan counts on {} moments and {} master weights, which are not set here.\n",
+                                     nameOf(*training.momentDtype), nameOf(*training.masterDtype));
+    }
     settings.text += dialect.text(plan);
     settings.scenario = std::move(plan.scenario);
     return settings;

@@ -38,6 +38,9 @@ MeasuredRun readRun(const Json& line) {
 std::vector<MeasuredRun> readRunsFile(const std::filesystem::path& path) {
     const std::string text = readTextFile(path);
     std::vector<MeasuredRun> runs;
+    if (trimmed(text).starts_with('[') || trimmed(text).starts_with("{\n")) {
+        refuse("", "{}: is one JSON value over several lines, or a list. Give one JSON object a line.", path.string());
+    }
     int number = 0;
     for (const std::string_view line : splitAt(text, "\n")) {
         ++number;
@@ -46,7 +49,12 @@ std::vector<MeasuredRun> readRunsFile(const std::filesystem::path& path) {
                 runs.push_back(readRun(parseJson(line)));
             }
         } catch (const Refusal& refusal) {
-            refuse("", "{}: line {}: {}", path.string(), number, refusal.what());
+            std::string cause = refusal.what();
+            constexpr std::string_view ownLine = "line 1: "; // The parser saw this line alone.
+            if (const std::size_t at = cause.find(ownLine); at != std::string::npos) {
+                cause.erase(at, ownLine.size());
+            }
+            refuse("", "{}: line {}: {}", path.string(), number, cause);
         }
     }
     if (runs.empty()) {

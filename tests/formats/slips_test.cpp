@@ -1,5 +1,6 @@
 #include "formats/export/yaml_update.h"
 #include "formats/framework_export.h"
+#include "formats/runs_file.h"
 #include "loading.h"
 
 using namespace bubblescope;
@@ -63,6 +64,30 @@ private slots:
         const std::string nemo = configFixture("nemo.yaml");
         COMPARE_KEY(loadText(replaced(nemo, "devices: 8", "devices: auto")), "cluster.devices", "null");
         VERIFY_CONTAINS(refusalOfText(replaced(nemo, "devices: 8", "devices: NaN")), "trainer.devices must be");
+    }
+
+    void theOptimisersTypesAreRead() {
+        const std::string flags = "--num-layers 2 --exp-avg-dtype fp8 --exp-avg-sq-dtype bf16 --main-params-dtype fp16";
+        COMPARE_KEY(loadText(flags), "training.moment_dtype", "null");
+        const Scenario megatron = loadText(flags + " --use-precision-aware-optimizer");
+        COMPARE_KEY(megatron, "training.moment_dtype", R"("bf16")");
+        COMPARE_KEY(megatron, "training.master_dtype", R"("fp16")");
+        VERIFY_CONTAINS(problemsOf(megatron), "differ in width");
+        const Scenario nemo = loadText(replaced(configFixture("nemo.yaml"), "  optim:", "  optim:\n    dtype: bf16"));
+        COMPARE_KEY(nemo, "training.master_dtype", R"("bf16")");
+        const Scenario titan =
+            loadText(replaced(configFixture("torchtitan.toml"), "[training]", "[training]\ndtype = 'bfloat16'"));
+        COMPARE_KEY(titan, "training.moment_dtype", R"("bf16")");
+        VERIFY_CONTAINS(exportSettings(titan, ExportTarget::Torchtitan).text, "counts on bf16 moments");
+    }
+
+    void aRunsFileNamesItsOwnLine() {
+        const Scratch scratch;
+        const auto refusalOfRuns = [&](std::string_view text) {
+            return refusalOf([&] { readRunsFile(scratch.write("runs", text)); });
+        };
+        VERIFY_CONTAINS(refusalOfRuns("\n\n{name}\n"), "runs: line 3: malformed JSON");
+        VERIFY_CONTAINS(refusalOfRuns("[\n{}\n]\n"), "one JSON object a line");
     }
 
     void sizesThatDifferByLayerAreNamed() {

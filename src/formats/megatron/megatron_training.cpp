@@ -92,6 +92,42 @@ void readMegatronKernels(const MegatronArgs& args, Patch& patch) {
     patch.copyFlag("training.overlap.ep", args.anyOf({"--overlap-moe-expert-parallel-comm", "--moe-fb-overlap"}));
 }
 
+/// The bits of a type such as bf16 or torch.uint8; 32 where none is given.
+int bitsOfStateType(const ConfigValue& type) {
+    const std::string name = type.word();
+    for (const int bits : {32, 16, 8}) {
+        if (!type || name.ends_with(std::to_string(bits))) {
+            return bits;
+        }
+    }
+    type.refuseAsNot("fp32, fp16, bf16 or fp8");
+}
+
+void readMegatronOptimiserTypes(const MegatronArgs& args, Patch& patch) {
+    const ConfigValue narrows = args.anyOf({"--use-precision-aware-optimizer"});
+    if (!narrows) {
+        return;
+    }
+    const ConfigValue first = args["--exp-avg-dtype"];
+    const ConfigValue second = args["--exp-avg-sq-dtype"];
+    const ConfigValue& wider = bitsOfStateType(first) >= bitsOfStateType(second) ? first : second;
+    if (bitsOfStateType(wider) == 8) {
+        patch.set("training.moment_dtype", "fp8", wider);
+    } else {
+        copyPrecision("training.moment_dtype", wider, patch);
+    }
+    if (bitsOfStateType(first) != bitsOfStateType(second)) {
+        patch.warn("training.moment_dtype", "{} and {} differ in width. The figures take the wider for both.",
+                   first.name(), second.name());
+    }
+    const ConfigValue master = args["--main-params-dtype"];
+    copyPrecision("training.master_dtype", master, patch);
+    copyPrecision("training.grad_dtype", args["--main-grads-dtype"], patch);
+    if (bitsOfStateType(master) == 32 && args.has("--bf16")) {
+        patch.notModelled(narrows, "keeping only the 16 bits that the bf16 weights lack");
+    }
+}
+
 void readMegatronRouting(const MegatronArgs& args, Patch& patch) {
     if (const ConfigValue dispatcher = args.optional("--moe-token-dispatcher-type"); dispatcher.word() == "flex") {
         patch.set("training.moe_dispatcher", "deepep", dispatcher);
@@ -109,7 +145,6 @@ void warnOfMegatronExtras(const MegatronArgs& args, Patch& patch) {
                       "offloading activations");
     patch.notModelled(args.anyOf({"--optimizer-cpu-offload", "--cpu-optimizer", "--swap-optimizer"}),
                       "offloading optimiser state");
-    patch.notModelled(args.anyOf({"--use-precision-aware-optimizer"}), "optimiser state narrower than 32 bits");
     patch.notModelled(args.anyOf({"--distribute-saved-activations"}), "partitioning the checkpoints over tp");
     patch.notModelled(args.anyOf({"--standalone-embedding-stage"}), "a stage for the embedding alone");
     patch.notModelled(args.anyOf({"--defer-embedding-wgrad-compute"}), "deferring the output layer's weight gradient");
@@ -148,6 +183,7 @@ void readMegatronTraining(const MegatronArgs& args, Patch& patch) {
     patch.copyCount("training.micro_batch", args.firstOf({"--micro-batch-size", "--batch-size"}));
     patch.copyCount("training.global_batch", args["--global-batch-size"]);
     readMegatronRecompute(args, patch);
+    readMegatronOptimiserTypes(args, patch);
     readMegatronKernels(args, patch);
     readMegatronRouting(args, patch);
     warnOfMegatronExtras(args, patch);

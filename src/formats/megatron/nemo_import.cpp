@@ -76,6 +76,12 @@ private:
         if (wordAt("model.optim.name").find("distributed") != std::string::npos) {
             m_args.set("--use-distributed-optimizer", true, "model.optim.name");
         }
+        if (wordAt("model.optim.dtype").ends_with("16")) {
+            m_args.set("--use-precision-aware-optimizer", true, "model.optim.dtype");
+            for (const std::string_view state : {"exp_avg_dtype", "exp_avg_sq_dtype", "main_params_dtype"}) {
+                copy(state, "model.optim.dtype");
+            }
+        }
         copy("optimizer", "model.optim.name");
         copy("overlap_grad_reduce", "model.optim.overlap_grad_sync");
         if (wordAt("model.optim.grad_sync_dtype").starts_with("bf")) {

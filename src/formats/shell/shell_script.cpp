@@ -3,7 +3,7 @@
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "formats/shell/shell_builtins.h"
+#include "formats/shell/shell_programs.h"
 #include "formats/shell/shell_statements.h"
 #include "formats/shell/shell_tests.h"
 #include "formats/shell/shell_words.h"
@@ -221,14 +221,6 @@ private:
         }
     }
 
-    std::string expandedLine(ShellWords words) {
-        std::string line;
-        for (const std::string& word : words) {
-            line += m_variables.expand(word) + ' ';
-        }
-        return line;
-    }
-
     bool runCommand(const ShellStatement& statement, ShellWords words) {
         const auto isAssignment = [](const std::string& word) { return !ShellVariables::assignedName(word).empty(); };
         const ShellWords environment = words.first(std::ranges::find_if_not(words, isAssignment) - words.begin());
@@ -241,9 +233,7 @@ private:
         if (const auto status = m_builtins.run(program, arguments, statement.line)) {
             return *status;
         }
-        if (program.starts_with("--") && !m_reading.commands.empty()) {
-            m_reading.strayLines.push_back(statement.line);
-            m_reading.commands.back() += expandedLine(words);
+        if (program.starts_with("--") && m_programs.joinStrayLine(words, statement.line)) {
             return true;
         }
         const std::string name = m_variables.expand(program);
@@ -258,44 +248,22 @@ private:
             leave(name, statement);
             return arguments.empty() || parseInteger(m_variables.expand(arguments[0])).value_or(0) == 0;
         }
-        return start(name, environment, arguments, statement.line);
+        m_afterProgram = m_at;
+        return m_programs.start(name, environment, arguments, statement.line);
     }
 
     void leave(std::string_view word, const ShellStatement& statement) {
         if (word == "exit") {
             // In a branch it is a check of the real machine, which is taken to pass, unless it follows a launch.
             const bool isPlain = m_depth == 1 && statement.link == ShellLink::Always;
-            const bool followsLaunch = m_lastLaunch + 1 == m_at && !m_guesses.hasFile() && !m_guesses.hasVariable();
+            const bool followsLaunch = m_afterProgram + 1 == m_at && m_programs.hasJustLaunched() &&
+                                       !m_guesses.hasFile() && !m_guesses.hasVariable();
             m_leaving = isPlain || followsLaunch ? Leaving::Script : Leaving::Nothing;
         } else if (word == "return") {
             m_leaving = m_guesses.hasVariable() ? Leaving::Nothing : Leaving::Call;
         } else if (!m_guesses.hasFile()) { // A sweep skips the runs whose results exist.
             m_leaving = word == "break" ? Leaving::Loop : Leaving::Round;
         }
-    }
-
-    bool start(const std::string& name, ShellWords environment, ShellWords arguments, int line) {
-        const std::string command = name + ' ' + expandedLine(arguments);
-        const std::string_view rest = std::string_view(command).substr(name.size() + 1);
-        if (name == "eval" && arguments.size() == 1 && !ShellVariables::assignedName(rest).empty() &&
-            shellWords(rest).size() == 1) {
-            m_builtins.assign(std::vector{std::string(trimmed(rest))});
-        } else if (!isOneOf(name, {"echo", "printf", ":", "true", "false", "cd", "mkdir", "getopts"})) {
-            // eval and sh -c expand their words a second time, and see the assignments before them.
-            m_variables.enterScope();
-            m_builtins.assign(environment, true);
-            m_reading.commands.push_back(command.find('$') == std::string::npos ? command
-                                                                                : m_variables.expand(command));
-            m_variables.leaveScope();
-            constexpr std::size_t wordsOfALaunch = 8;
-            const bool isLaunch =
-                command.find("--") != std::string::npos && splitAt(command, " ").size() > wordsOfALaunch;
-            m_lastLaunch = isLaunch ? m_at : 0;
-            if (markedVariables(name).empty()) {
-                m_guesses.addCommand(line);
-            }
-        }
-        return !isOneOf(m_guesses.valueIn(name, line), {"false", "getopts", ""});
     }
 
     bool call(std::size_t body, ShellWords environment, ShellWords arguments) {
@@ -337,11 +305,12 @@ private:
     ShellVariables m_variables;
     ShellGuesses m_guesses{m_variables, m_reading};
     ShellBuiltins m_builtins{m_variables, m_guesses};
+    ShellPrograms m_programs{m_variables, m_guesses, m_builtins, m_reading};
     const SourcedFileReader& m_readSourced;
     std::deque<ShellStatement> m_statements;
     std::map<std::string, std::size_t> m_functions;
     std::size_t m_at = 0;
-    std::size_t m_lastLaunch = 0; ///< The place after the last command, if that passed flags.
+    std::size_t m_afterProgram = 0; ///< The place after the last program that was started.
     int m_depth = 0;
     Leaving m_leaving = Leaving::Nothing;
 };

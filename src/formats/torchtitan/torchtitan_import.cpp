@@ -122,6 +122,11 @@ void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     patch.set("training.precision", "bf16", training["mixed_precision_param"]);
     copyPrecision("training.precision", training["mixed_precision_param"], patch);
     copyPrecision("training.grad_reduce_dtype", training["mixed_precision_reduce"], patch);
+    if (const ConfigValue type = training["dtype"]; type.word() != "float32") { // Of the sharded weights themselves.
+        for (const std::string_view key : {"training.master_dtype", "training.moment_dtype", "training.grad_dtype"}) {
+            copyPrecision(key, type, patch);
+        }
+    }
     const ConfigValue converters = root["model.converters"];
     const ConfigValue oldSwitch =
         root.firstOn({"float8.enable_float8_linear", "training.enable_float8_linear", "training.fp8_linear"});
@@ -162,9 +167,6 @@ void warnOfTitanExtras(const ConfigValue& root, Patch& patch) {
                                                  "pipeline_parallel_split_points",
                                                  "module_fqns_per_model_part"});
     patch.notModelled(root["training.enable_cpu_offload"], "offloading to the host");
-    if (const ConfigValue type = root["training.dtype"]; type.word() == "bfloat16") {
-        patch.notModelled(type, "16-bit master weights and optimiser state");
-    }
     warnOfOtherOptimiser(root["optimizer.name"], patch);
     patch.warnOfMisspeltKeys(root, {"model", "model.name", "model.flavor", "model.converters", "training",
                                     "training.local_batch_size", "training.global_batch_size", "training.seq_len",
