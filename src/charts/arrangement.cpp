@@ -4,6 +4,7 @@
 #include "charts/captions.h"
 #include "charts/legend.h"
 #include "charts/memory_charts.h"
+#include "charts/row_peaks.h"
 
 namespace bubblescope::charts {
 namespace {
@@ -146,15 +147,41 @@ Columns columnsOf(const Scene& scene, const QRectF& inside, bool side) {
     return {{left, sideLeft - 32}, {sideLeft, right}};
 }
 
-/// Places two legends side by side, and returns the height that they take.
-double placeLegends(const Legend& main, QRectF& mainRect, const Legend& side, QRectF& sideRect, double mainOffset) {
-    const double mainHeight = mainRect.width() > 0 ? main.heightFor(mainRect.width()) : 0;
-    const double sideHeight = sideRect.width() > 0 ? side.heightFor(sideRect.width()) : 0;
-    const double height = std::max(mainHeight + mainOffset, sideHeight);
-    mainRect.setHeight(mainHeight);
-    mainRect.translate(0, height - mainHeight);
-    sideRect.setHeight(sideHeight);
-    sideRect.translate(0, height - sideHeight);
+enum class MemoryPlace { Nowhere, Below, OnTheRows };
+
+/// Screens are wider than tall. Where the memory charts would squeeze the rows, the peaks stand beside them instead.
+MemoryPlace memoryPlaceOf(const Scene& scene, bool rows) {
+    constexpr double takenBelow = 250; ///< By the legends, the axes and the least memory chart.
+    const QSizeF size = scene.frame.all.size();
+    if (!scene.view.showMemory || scene.tracks[scene.memoryTrack()].analysis().peakMemory() <= 0) {
+        return MemoryPlace::Nowhere;
+    }
+    const double wanted = std::clamp(allRanks(scene) * 12 + allHeadingsHeight(scene), 80.0, 170.0);
+    if (scene.surface.document || !rows || size.height() >= takenBelow + wanted) {
+        return MemoryPlace::Below;
+    }
+    if (size.width() >= 700) {
+        return MemoryPlace::OnTheRows;
+    }
+    return size.height() >= takenBelow + 80 ? MemoryPlace::Below : MemoryPlace::Nowhere;
+}
+
+struct LegendPlace {
+    Legend legend;
+    QRectF* rect;
+    double offset = 0; ///< Of what stands above it.
+};
+
+/// Places legends side by side with their last lines level, and returns the height that they take.
+double placeLegends(const std::vector<LegendPlace>& places) {
+    double height = 0;
+    for (const auto& [legend, rect, offset] : places) {
+        rect->setHeight(rect->width() > 0 ? legend.heightFor(rect->width()) : 0);
+        height = std::max(height, rect->height() + offset);
+    }
+    for (const LegendPlace& place : places) {
+        place.rect->translate(0, height - place.rect->height());
+    }
     return height + legendGap;
 }
 
@@ -170,9 +197,16 @@ void arrange(Scene& scene, const QSizeF& size) {
     const QRectF inside = frame.all.adjusted(margin, margin, -margin, -margin / 2);
     const bool bars = view.showBubbles && std::ranges::any_of(scene.tracks, &Track::finished);
     const bool rows = view.showTimeline || bars;
-    const bool memory = view.showMemory && scene.tracks[scene.memoryTrack()].analysis().peakMemory() > 0 &&
-                        (scene.surface.document || !rows || size.height() >= 330);
-    const Columns columns = columnsOf(scene, inside, bars || memory);
+    const MemoryPlace memoryPlace = memoryPlaceOf(scene, rows);
+    const bool memory = memoryPlace == MemoryPlace::Below;
+    Interval peakColumn;
+    if (memoryPlace == MemoryPlace::OnTheRows) {
+        peakColumn = {inside.right() - 8 - 190, inside.right() - 8};
+        frame.rowPeak = rowPeakScale(scene, peakColumn);
+        frame.rowPeaks = Columns::rect(peakColumn, 0, 0);
+    }
+    const Columns columns = columnsOf(
+        scene, inside.adjusted(0, 0, peakColumn.length() > 0 ? -peakColumn.length() - 20 : 0, 0), bars || memory);
     const Columns rowColumns{
         view.showTimeline ? columns.main : Interval(),
         !bars ? Interval() : Interval{view.showTimeline ? columns.side.start : inside.left() + 58, columns.side.end}};
@@ -189,7 +223,8 @@ void arrange(Scene& scene, const QSizeF& size) {
         frame.allocated.values = memoryRange(scene.tracks[scene.memoryTrack()]);
         frame.memoryLegend = Columns::rect(columns.main, 0, 0);
         frame.peaksLegend = Columns::rect(columns.side, 0, 0);
-        memoryLegends = placeLegends(memoryLegend(scene), frame.memoryLegend, peaksLegend(scene), frame.peaksLegend, 0);
+        memoryLegends =
+            placeLegends({{memoryLegend(scene), &frame.memoryLegend}, {peaksLegend(scene), &frame.peaksLegend}});
     }
     if (rows) {
         if (view.showTimeline && !scene.surface.document) {
@@ -197,8 +232,14 @@ void arrange(Scene& scene, const QSizeF& size) {
         }
         frame.ganttLegend = Columns::rect(rowColumns.main, top, 0);
         frame.barsLegend = Columns::rect(rowColumns.side, top, 0);
-        top += placeLegends(ganttLegend(scene), frame.ganttLegend, barsLegend(scene), frame.barsLegend,
-                            frame.overview.isEmpty() ? 0 : overviewHeight + 4);
+        std::vector<LegendPlace> legends{
+            {ganttLegend(scene), &frame.ganttLegend, frame.overview.isEmpty() ? 0 : overviewHeight + 4},
+            {barsLegend(scene), &frame.barsLegend}};
+        if (memoryPlace == MemoryPlace::OnTheRows) {
+            frame.peaksLegend = Columns::rect(peakColumn, top, 0);
+            legends.push_back({peaksLegend(scene), &frame.peaksLegend});
+        }
+        top += placeLegends(legends);
         double room = inside.bottom() - top - axisHeight;
         if (memory) {
             room -= memoryLegends + axisHeight + legendGap;
@@ -208,6 +249,7 @@ void arrange(Scene& scene, const QSizeF& size) {
             arrangeRows(scene, {frame.time.from, top, frame.time.to - frame.time.from, std::max(room, 20.0)});
         frame.gantt = Columns::rect(rowColumns.main, top, height);
         frame.bars = Columns::rect(rowColumns.side, top, height);
+        frame.rowPeaks = Columns::rect(peakColumn, top, height);
         top += height + axisHeight + legendGap;
     }
     if (memory) {

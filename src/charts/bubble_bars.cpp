@@ -5,10 +5,9 @@ namespace {
 
 constexpr double figureWidth = 50;
 
-QRectF barLane(const Scene& scene, const GanttRow& row) {
-    const double inset = row.compute.height() > 24 ? std::floor((row.compute.height() - 24) / 2) : 0;
-    return {scene.frame.bars.left(), row.compute.top() + inset, scene.frame.bars.width(),
-            row.compute.height() - 2 * inset};
+/// A negative part too small to see needs no mark that explains it.
+bool reachesLeftOfZero(const Scene& scene, double left) {
+    return scene.surface.snapped(scene.frame.loss.pixel(0)) - scene.surface.snapped(left) >= 2;
 }
 
 void drawNetMark(QPainter& painter, const Palette& palette, QPointF centre, double radius) {
@@ -23,6 +22,20 @@ void drawNetMark(QPainter& painter, const Palette& palette, QPointF centre, doub
 }
 
 } // namespace
+
+bool hasNetMarks(const Scene& scene) {
+    return reachesLeftOfZero(scene, scene.frame.loss.from);
+}
+
+QRectF barLane(const QRectF& column, const GanttRow& row) {
+    const double inset = row.compute.height() > 24 ? std::floor((row.compute.height() - 24) / 2) : 0;
+    return {column.left(), row.compute.top() + inset, column.width(), row.compute.height() - 2 * inset};
+}
+
+std::optional<QFont> rowFigureFont(const Scene& scene) {
+    const double height = scene.frame.rowHeight;
+    return height < 9 ? std::nullopt : std::optional(chartFont(height < 12 ? 9 : height < 16 ? 10 : 11));
+}
 
 Scale lossScale(const Scene& scene, const Interval& column) {
     Interval reach;
@@ -50,7 +63,7 @@ std::vector<BarSegment> barSegments(const Scene& scene, const GanttRow& row) {
     if (row.rank == GanttRow::heading || !track.finished()) {
         return {};
     }
-    const QRectF lane = barLane(scene, row);
+    const QRectF lane = barLane(scene.frame.bars, row);
     std::vector<BarSegment> segments;
     Interval bar;
     for (const Loss loss : lossesOf(scene.view.breakdown)) {
@@ -76,7 +89,7 @@ void drawBubbleBars(QPainter& painter, const Scene& scene) {
     }
     rects.flush();
     const double zero = scene.surface.snapped(frame.loss.pixel(0));
-    const QFont font = chartFont(frame.rowHeight < 16 ? 10 : 11);
+    const std::optional<QFont> font = rowFigureFont(scene);
     for (const GanttRow& row : frame.rows) {
         const Track& track = scene.tracks[row.track];
         if (row.rank == GanttRow::heading || !track.finished()) {
@@ -84,20 +97,20 @@ void drawBubbleBars(QPainter& painter, const Scene& scene) {
         }
         rects.fill({zero, row.bounds.top(), scene.surface.hairline(), row.bounds.height()}, scene.palette.mutedText);
         const double net = scene.barValue(track, track.analysis().ranks[row.rank].lost.total());
-        QRectF rest = barLane(scene, row);
+        QRectF rest = barLane(scene.frame.bars, row);
         bool negative = false;
         rest.setLeft(zero);
         for (const BarSegment& segment : barSegments(scene, row)) {
             rest.setLeft(std::max(rest.left(), segment.rect.right()));
-            negative = negative || amountOf(segment.loss, track.analysis().ranks[row.rank]) < 0;
+            negative = negative || reachesLeftOfZero(scene, segment.rect.left());
         }
         if (negative) {
             drawNetMark(painter, scene.palette, {frame.loss.pixel(net), rest.center().y()},
                         std::min(4.0, frame.rowHeight / 2));
         }
-        if (frame.rowHeight >= 11) {
-            drawLabel(painter, rest.adjusted(5, 0, 8, 0),
-                      scene.view.percent ? percentText(net) : timeText(net, track.timeline().units), font,
+        if (font) {
+            drawLabel(painter, rest.adjusted(negative ? 7 : 5, 0, 8, 0),
+                      scene.view.percent ? percentText(net) : timeText(net, track.timeline().units), *font,
                       scene.palette.mutedText);
         }
     }

@@ -134,7 +134,7 @@ void drawCaptions(QPainter& painter, const Scene& scene) {
     const auto lastPinned = std::find_if(frame.rows.rbegin(), frame.rows.rend(), std::mem_fn(&GanttRow::pinned));
     if (lastPinned != frame.rows.rend()) {
         const double left = rankLabelRect(scene, *lastPinned).left();
-        const double right = frame.gantt.united(frame.bars).right();
+        const double right = frame.gantt.united(frame.bars).united(frame.rowPeaks).right();
         painter.fillRect(QRectF(left, lastPinned->bounds.bottom() - 1, right - left, 1),
                          withAlpha(scene.palette.accent, 0.6));
     }

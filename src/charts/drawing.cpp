@@ -16,6 +16,15 @@ void RectBatch::fill(const QRectF& rect, const QColor& colour, int layer) {
     }
 }
 
+void RectBatch::frame(const QRectF& rect, double width, const QColor& colour, int layer) {
+    const QSizeF level(rect.width(), std::min(width, rect.height()));
+    const QSizeF upright(std::min(width, rect.width()), rect.height());
+    fill({rect.topLeft(), level}, colour, layer);
+    fill({rect.bottomLeft() - QPointF(0, level.height()), level}, colour, layer);
+    fill({rect.topLeft(), upright}, colour, layer);
+    fill({rect.topRight() - QPointF(upright.width(), 0), upright}, colour, layer);
+}
+
 void RectBatch::flush() {
     for (auto& [key, path] : m_paths) {
         path.setFillRule(Qt::WindingFill);

@@ -47,6 +47,8 @@ public:
     ~RectBatch() { flush(); }
 
     void fill(const QRectF& rect, const QColor& colour, int layer = 0);
+    /// A border inside the rectangle, which leaves what lies there in view.
+    void frame(const QRectF& rect, double width, const QColor& colour, int layer = 0);
     void flush();
 
 private:

@@ -22,6 +22,24 @@ Figure memoryFigure(const Evaluation& evaluation) {
     return {QObject::tr("Peak memory"), charts::memoryText(analysis.peakMemory(), units), note, !analysis.fits};
 }
 
+QString whyItDoesNotFit(const Evaluation& evaluation) {
+    const int rank = evaluation.analysis.fullestRank();
+    const MemoryPeak& peak = evaluation.analysis.ranks[rank].peak;
+    const double held = evaluation.costs.ranks[rank].staticMemory.total();
+    const PipelineShape& shape = evaluation.layout.shape;
+    QString activations = QObject::tr("%1 of activations")
+                              .arg(charts::memoryText(std::max(0.0, peak.total - held), evaluation.costs.units));
+    // Otherwise what is in flight is pieces of micro-batches.
+    if (shape.placement.chunks() == 1 && shape.seqSplits == 1) {
+        activations += QObject::tr(" for %1 in flight")
+                           .arg(QString::fromStdString(counted(peak.inflight, "micro-batch", "micro-batches")));
+    }
+    const QString sentence = QObject::tr("Rank %1 runs out of memory: it holds %2").arg(rank).arg(activations);
+    return held > 0 ? sentence + QObject::tr(", on top of %1 of weights and other static memory.")
+                                     .arg(charts::memoryText(held, evaluation.costs.units))
+                    : sentence + '.';
+}
+
 QString numberText(double value) {
     return QString::fromStdString(value < 1e5 ? formatNumber(value) : formatCount(value));
 }
@@ -125,8 +143,11 @@ QString setupLine(const Evaluation& evaluation) {
 }
 
 QString verdictOf(const Evaluation& evaluation) {
-    return QString::fromStdString(evaluation.deadlock ? evaluation.deadlock->description()
-                                                      : biggestLoss(evaluation.analysis, evaluation.timeline.units));
+    if (evaluation.deadlock) {
+        return QString::fromStdString(evaluation.deadlock->description());
+    }
+    const QString loss = QString::fromStdString(biggestLoss(evaluation.analysis, evaluation.timeline.units));
+    return evaluation.analysis.fits ? loss : whyItDoesNotFit(evaluation) + ' ' + loss;
 }
 
 } // namespace bubblescope

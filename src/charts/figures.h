@@ -20,7 +20,7 @@ std::vector<Figure> headlineFigures(const Evaluation& evaluation);
 /// The schedule and sizes in one line.
 QString setupLine(const Evaluation& evaluation);
 
-/// The sentence on the biggest loss, or on the deadlock.
+/// The sentence on the biggest loss, after one on what fills the memory if it does not fit; or that on the deadlock.
 QString verdictOf(const Evaluation& evaluation);
 
 } // namespace bubblescope

@@ -1,5 +1,6 @@
 #include "charts/legend.h"
 
+#include "charts/bubble_bars.h"
 #include "charts/gantt_chart.h"
 #include "charts/memory_charts.h"
 
@@ -173,7 +174,7 @@ Legend ganttLegend(const Scene& scene) {
                               LegendEntry::Mark::Outline});
     if (isMerged(scene, scene.tracks.front())) {
         legend.note = QObject::tr("Narrow blocks are merged; paler means more idle");
-    } else {
+    } else if (scene.frame.rowHeight >= 12) {
         legend.note = byKind && contents.chunks > 1 ? QObject::tr("Numbers are micro-batches, shades are chunks")
                                                     : QObject::tr("Numbers are micro-batches");
     }
@@ -199,7 +200,7 @@ Legend barsLegend(const Scene& scene) {
             legend.entries.push_back({nameOf(loss), {colourOf(loss, scene.palette)}});
         }
     }
-    if (scene.frame.loss.values.start < 0) {
+    if (hasNetMarks(scene)) {
         legend.entries.push_back({QObject::tr("◆ Net"), {}, LegendEntry::Mark::None});
     }
     return legend;
@@ -253,6 +254,14 @@ Legend peaksLegend(const Scene& scene) {
         if (occurs[part]) {
             legend.entries.push_back(
                 {memoryPartName(track.evaluation(), part), {memoryPartColour(scene.palette, part)}});
+        }
+    }
+    if (!scene.frame.rowPeaks.isNull()) {
+        legend.heading = QObject::tr("Peak memory");
+        if (const auto limit = track.evaluation().costs.memoryLimit; limit && scene.tracks.size() == 1) {
+            legend.subheading = QObject::tr("limit %1").arg(memoryText(*limit, track.timeline().units));
+        } else {
+            legend.subheading.clear();
         }
     }
     return legend;

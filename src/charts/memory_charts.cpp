@@ -195,7 +195,12 @@ void drawPeakBars(QPainter& painter, const Scene& scene) {
         if (!track.analysis().ranks[rank].fits) {
             piece.setBottom(
                 std::max(scene.surface.snapped(scale.clampedPixel(*evaluation.costs.allocatable())), top + 2));
-            rects.fill(piece, scene.palette.danger, 1);
+            if (piece.width() >= 6) {
+                rects.frame(piece, piece.width() >= 14 ? 2 : 1, scene.palette.danger, 1);
+            } else {
+                rects.fill({piece.topLeft(), QSizeF(piece.width(), std::min(piece.height(), 3.0))},
+                           scene.palette.danger, 1);
+            }
         }
     }
     rects.flush();
@@ -209,9 +214,17 @@ void drawPeakBars(QPainter& painter, const Scene& scene) {
         const double lift = limit > label.top() && limit < label.bottom() + 1 ? label.bottom() - limit : 0;
         const double peak = analysis.peak.total / unit.size;
 
-        drawLabel(painter, label.translated(0, -lift),
+        // Rather than reach into the legend, the figure goes inside its bar.
+        const bool inside = label.top() - lift < scene.frame.peaks.top() - 6;
+        const QColor ink = inside          ? Palette::of(Theme::Light).text
+                           : analysis.fits ? scene.palette.mutedText
+                                           : scene.palette.danger;
+        const double lowered =
+            std::max(bar.top(), analysis.fits ? 0 : scale.clampedPixel(*evaluation.costs.allocatable())) + 1 -
+            label.top();
+        drawLabel(painter, label.translated(0, inside ? lowered : -lift),
                   QString::fromStdString(formatNumber(peak < 1 ? peak : std::round(peak * 10) / 10)), chartFont(10),
-                  analysis.fits ? scene.palette.mutedText : scene.palette.danger, Qt::AlignHCenter);
+                  ink, Qt::AlignHCenter);
     }
 }
 

@@ -127,7 +127,9 @@ Target targetAt(const Scene& scene, QPointF position) {
             }
         }
     }
-    return position.x() <= rankLabelRect(scene, *row).right() ? Target{Kind::Rank, row->track, row->rank} : Target();
+    return position.x() <= rankLabelRect(scene, *row).right() || frame.rowPeaks.contains(position)
+               ? Target{Kind::Rank, row->track, row->rank}
+               : Target();
 }
 
 Target targetNamed(const Scene& scene, const QString& name) {

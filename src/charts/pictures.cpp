@@ -2,12 +2,15 @@
 
 #include "base/text.h"
 #include "charts/arrangement.h"
+#include "charts/memory_charts.h"
 #include "charts/scatter_canvas.h"
 #include "charts/timeline_plot.h"
 
 #include <QBuffer>
 #include <QPdfWriter>
 #include <QSvgGenerator>
+
+#include <tuple>
 
 namespace bubblescope {
 namespace {
@@ -30,6 +33,28 @@ void writeSvg(const Picture& picture, QBuffer& buffer) {
     buffer.buffer().replace("font-family=\"Inter\"", "font-family=\"Inter, Helvetica, Arial, sans-serif\"");
 }
 
+/// Builds the indices that drawing would, which is the only part whose time grows with the number of blocks.
+void indexRanks(const charts::Scene& scene, const Progress& progress) {
+    const std::vector<charts::GanttRow>& rows = scene.frame.rows;
+    const charts::Track& simulated = scene.tracks[scene.memoryTrack()];
+    const std::vector<int> curves = scene.frame.memory.isEmpty() ? std::vector<int>() : ranksWithCurves(simulated);
+    double done = 0;
+    const auto advance = [&] {
+        progress.throwIfCancelled();
+        progress.report(++done / static_cast<double>(rows.size() + curves.size() + 1), "drawing the ranks");
+    };
+    for (const charts::GanttRow& row : rows) {
+        advance();
+        if (row.rank != charts::GanttRow::heading) {
+            std::ignore = scene.tracks[row.track].index(row.rank);
+        }
+    }
+    for (const int rank : curves) {
+        advance();
+        std::ignore = simulated.memory(rank);
+    }
+}
+
 } // namespace
 
 PictureFormat pictureFormatOf(const std::filesystem::path& path) {
@@ -43,19 +68,19 @@ PictureFormat pictureFormatOf(const std::filesystem::path& path) {
 
 Picture timelinePicture(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
                         const ChartOptions& options) {
-    const auto plot = std::make_shared<charts::TimelinePlot>();
-    charts::Scene& scene = plot->scene();
-    scene.tracks = charts::tracksOf(evaluations);
-    scene.view = options.view;
-    scene.palette = options.palette;
-    scene.titled = options.titled;
-    scene.surface.document = true;
-    const QSize size(options.width, options.height > 0 ? options.height : naturalHeight(scene, options.width));
-    return {size, [plot, size](QCPPainter& painter, double pixelRatio) {
-                plot->scene().surface = {true, painter.modes().testFlag(QCPPainter::pmVectorized), pixelRatio};
-                plot->setViewport({QPoint(), size});
-                plot->tracksChanged();
-                plot->toPainter(&painter, size.width(), size.height());
+    const auto scene = std::make_shared<charts::Scene>(charts::Scene{.tracks = charts::tracksOf(evaluations),
+                                                                     .view = options.view,
+                                                                     .palette = options.palette,
+                                                                     .surface = {.document = true},
+                                                                     .titled = options.titled});
+    const QSize size(options.width, options.height > 0 ? options.height : naturalHeight(*scene, options.width));
+    return {size, [scene, size, progress = options.progress](QCPPainter& painter, double pixelRatio) {
+                scene->surface = {true, painter.modes().testFlag(QCPPainter::pmVectorized), pixelRatio};
+                arrange(*scene, size);
+                if (!scene->tracks.empty()) {
+                    indexRanks(*scene, progress);
+                }
+                drawDocument(painter, *scene);
             }};
 }
 
@@ -71,10 +96,12 @@ Picture plotsPicture(const QString& title, const std::vector<PlotData>& plots, c
                 painter.save();
                 painter.translate(margin, top);
                 for (const PlotData& plotted : plots) {
-                    charts::ScatterCanvas canvas;
-                    canvas.setColours(palette);
-                    canvas.setData(plotted);
-                    canvas.toPainter(&painter, width, size.height() - top - margin);
+                    charts::drawWithWidgets(painter, [&](QCPPainter& plotPainter) {
+                        charts::ScatterCanvas canvas;
+                        canvas.setColours(palette);
+                        canvas.setData(plotted);
+                        canvas.toPainter(&plotPainter, width, size.height() - top - margin);
+                    });
                     painter.translate(width, 0);
                 }
                 painter.restore();

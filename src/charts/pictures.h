@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/progress.h"
 #include "charts/palette.h"
 #include "charts/scatter_plot.h"
 #include "charts/view_state.h"
@@ -23,10 +24,12 @@ struct ChartOptions {
     Palette palette = Palette::of(Theme::Light);
     bool titled = true; ///< With the title and the headline figures.
     int width = 1400;
-    int height = 0; ///< 0 suits the number of ranks.
+    int height = 0;    ///< 0 suits the number of ranks.
+    Progress progress; ///< Of painting, which throws Cancelled when it is stopped.
 };
 
 /// A drawing that is ready for any device. Its size is in pixels at 96 to the inch.
+/// A worker may make and paint one, as long as the GUI thread takes its events.
 struct Picture {
     QSize size;
     /// `pixelRatio` is that of the image, or of the images inside a vector file.

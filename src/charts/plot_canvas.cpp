@@ -1,5 +1,9 @@
 #include "charts/plot_canvas.h"
 
+#include <QCoreApplication>
+#include <QPicture>
+#include <QThread>
+
 namespace bubblescope::charts {
 
 double QuantityTicker::getTickStep(const QCPRange& range) {
@@ -66,6 +70,26 @@ void styleAxis(QCPAxis& axis, const Palette& palette, const PlotAxis& what, doub
     const auto ticker = QSharedPointer<QuantityTicker>::create(what, whole, axis.scaleType() == QCPAxis::stLogarithmic);
     ticker->setTickCount(std::max(horizontal ? 2 : 3, static_cast<int>(length / spacing)));
     axis.setTicker(ticker);
+}
+
+void drawWithWidgets(QCPPainter& painter, const std::function<void(QCPPainter&)>& draw) {
+    if (QThread::currentThread() == QCoreApplication::instance()->thread()) {
+        draw(painter);
+        return;
+    }
+    QPicture recording;
+    const auto record = [&] {
+        QCPPainter recorder(&recording);
+        recorder.setModes(painter.modes());
+        draw(recorder);
+    };
+    QMetaObject::invokeMethod(QCoreApplication::instance(), record, Qt::BlockingQueuedConnection);
+    // Playing scales by the two resolutions, but sizes here are in the device's own pixels.
+    painter.save();
+    painter.scale(static_cast<double>(recording.logicalDpiX()) / painter.device()->logicalDpiX(),
+                  static_cast<double>(recording.logicalDpiY()) / painter.device()->logicalDpiY());
+    painter.drawPicture(QPointF(), recording);
+    painter.restore();
 }
 
 } // namespace bubblescope::charts

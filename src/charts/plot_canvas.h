@@ -31,6 +31,10 @@ private:
 void styleAxis(QCPAxis& axis, const Palette& palette, const PlotAxis& what, double length, double spacing,
                bool whole = false);
 
+/// For drawing that takes a QCustomPlot, which as a widget can live only on the GUI thread. From a worker, `draw` is
+/// recorded there and played back here.
+void drawWithWidgets(QCPPainter& painter, const std::function<void(QCPPainter&)>& draw);
+
 /// A layerable that a function draws.
 class PaintedLayerable : public QCPLayerable {
 public:

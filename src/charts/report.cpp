@@ -56,7 +56,9 @@ void addMeasurements(Report& report, const Evaluation& evaluation) {
         report.parts.emplace_back(Report::Paragraph{charts::oneLine(finding.text)});
     }
     if (evaluation.measured) {
-        report.parts.emplace_back(rankTable(evaluation.measured->analysis, evaluation.costs, RankColumns::When));
+        report.parts.insert(report.parts.end(),
+                            {Report::Paragraph{QObject::tr("When each rank worked and waited in the measured step:")},
+                             rankTable(evaluation.measured->analysis, evaluation.costs, RankColumns::When)});
     }
 }
 
@@ -108,7 +110,8 @@ Report reportOf(const std::vector<std::shared_ptr<const Evaluation>>& evaluation
                   setupLine(evaluation),
                   {headlineFigures(evaluation),
                    Report::Paragraph{verdictOf(evaluation), evaluation.deadlock.has_value()},
-                   timelineChart({evaluations.front()}, options)}};
+                   timelineChart({evaluations.front()}, options)},
+                  options.progress};
     addWarnings(report, evaluation);
     addMeasurements(report, evaluation);
     addEstimate(report, evaluation);

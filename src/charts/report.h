@@ -33,10 +33,11 @@ struct Report {
     QString title;
     QString subtitle;
     std::vector<Part> parts;
+    Progress progress; ///< Of laying it out and writing it, which throw Cancelled when it is stopped.
 };
 
 /// On the first evaluation. The others' timelines are stacked below a comparison of two or more variants.
-/// Of the options, the view and the palette apply.
+/// Of the options, the view, the palette and the progress apply.
 Report reportOf(const std::vector<std::shared_ptr<const Evaluation>>& evaluations, const Comparison& comparison,
                 const ChartOptions& options);
 

@@ -97,6 +97,7 @@ std::string htmlOf(const Report& report) {
                       htmlElement("h1", report.title),
                       htmlElement("p", report.subtitle, " class=\"muted\"")};
     for (const Report::Part& part : report.parts) {
+        report.progress.throwIfCancelled();
         lines << std::visit([](const auto& each) { return partHtml(each); }, part);
     }
     lines << htmlElement("footer", charts::oneLine(fmt::format("Bubblescope {}", productVersion())))

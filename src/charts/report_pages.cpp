@@ -13,15 +13,20 @@ constexpr QRectF pageBody(56, 48, 1174, 800);
 constexpr double cellPadding = 12;
 constexpr int leastChartHeight = 330;
 
+/// The titles, in row 0, have the widest one.
+QFont cellFont(std::size_t row) {
+    return chartFont(12, row == 0 ? QFont::Medium : QFont::Normal);
+}
+
 /// Columns take what they need; where that is too much, the widest give way and wrap.
-std::vector<double> columnWidths(const Table& table, const QFont& font) {
-    const QFontMetricsF metrics(font);
+std::vector<double> columnWidths(const Table& table) {
+    const QFontMetricsF metrics(cellFont(0));
     std::vector<double> widths(table.columns.size());
     for (const auto& row : table.textRows()) {
         for (std::size_t column = 0; column < widths.size(); ++column) {
             const double text = metrics.horizontalAdvance(charts::oneLine(row[column]));
             widths[column] =
-                std::max(widths[column], std::ceil(std::min(text * 1.03, pageBody.width())) + 2 * cellPadding);
+                std::max(widths[column], std::ceil(std::min(text + 2, pageBody.width())) + 2 * cellPadding);
         }
     }
     const auto total = [&] { return std::accumulate(widths.begin(), widths.end(), 0.0); };
@@ -40,6 +45,7 @@ public:
         addText(report.title, chartFont(22, QFont::DemiBold), m_colours.text, 2);
         addText(report.subtitle, chartFont(12), m_colours.mutedText, 14);
         for (const Report::Part& part : report.parts) {
+            report.progress.throwIfCancelled();
             std::visit([this](const auto& each) { add(each); }, part);
         }
     }
@@ -106,16 +112,15 @@ private:
         const Picture picture = chart.picture(QSizeF(pageBody.width(), room() - 4).toSize());
         const QPointF at(pageBody.left(), m_y + 4);
         m_pages.back().emplace_back([=](QCPPainter& painter, double pixelRatio) {
-            painter.save();
             painter.translate(at);
             picture.paint(painter, pixelRatio);
-            painter.restore();
+            painter.translate(-at);
         });
         m_y += picture.size.height() + 12;
     }
 
     void add(const Table& table) {
-        const std::vector<double> widths = columnWidths(table, chartFont(12));
+        const std::vector<double> widths = columnWidths(table);
         const auto texts = table.textRows();
         std::vector<Qt::Alignment> alignments(widths.size());
         for (std::size_t column = 0; column < widths.size(); ++column) {
@@ -124,9 +129,8 @@ private:
         const auto cellsOf = [&](std::size_t row) {
             std::vector<charts::WrappedText> cells;
             for (std::size_t column = 0; column < widths.size(); ++column) {
-                cells.emplace_back(charts::oneLine(texts[row][column]),
-                                   chartFont(12, row == 0 ? QFont::Medium : QFont::Normal),
-                                   widths[column] - 2 * cellPadding, alignments[column]);
+                cells.emplace_back(charts::oneLine(texts[row][column]), cellFont(row), widths[column] - 2 * cellPadding,
+                                   alignments[column]);
             }
             return cells;
         };
@@ -175,7 +179,11 @@ std::vector<Picture> pagesOf(const Report& report) {
                                    .arg(charts::oneLine(std::string(productVersion())))
                                    .arg(pages.size() + 1)
                                    .arg(flow.pages().size());
-        pages.push_back({pageSize, [marks, number, title = report.title](QCPPainter& painter, double pixelRatio) {
+        const double share = static_cast<double>(pages.size()) / static_cast<double>(flow.pages().size());
+        pages.push_back({pageSize, [marks, number, share, title = report.title,
+                                    progress = report.progress](QCPPainter& painter, double pixelRatio) {
+                             progress.throwIfCancelled();
+                             progress.report(share, "drawing the pages");
                              for (const PageFlow::Mark& mark : marks) {
                                  mark(painter, pixelRatio);
                              }

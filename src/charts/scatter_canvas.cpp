@@ -1,12 +1,13 @@
 #include "charts/scatter_canvas.h"
 
+#include "charts/label_placer.h"
 #include "charts/legend.h"
 
 namespace bubblescope::charts {
 namespace {
 
 constexpr double pointRadius = 4;
-constexpr std::size_t mostLabelledPoints = 60;
+constexpr std::size_t mostLabelledPoints = 16; ///< Of more, only the best and the current one are named.
 
 /// Values that span an order of magnitude get a logarithmic axis, so that one outlier does not squash the rest.
 void fitAxis(QCPAxis& axis, const std::vector<PlotPoint>& points, double PlotPoint::*coordinate,
@@ -169,46 +170,51 @@ void ScatterCanvas::paintPoints(QPainter& painter) const {
         painter.setBrush(Qt::NoBrush);
         painter.drawEllipse(positionOf(*ringed), 2 * pointRadius, 2 * pointRadius);
     }
-    paintLabels(painter, joined);
+    paintLabels(painter, joined, limits);
 }
 
-void ScatterCanvas::paintLabels(QPainter& painter, const std::vector<const PlotPoint*>& joined) const {
+void ScatterCanvas::paintLabels(QPainter& painter, const std::vector<const PlotPoint*>& joined,
+                                std::vector<QLineF> lines) const {
     if (m_data.line == PlotLine::ThroughAll) {
         return;
     }
-    std::vector<const PlotPoint*> labelled = joined;
-    std::vector<QRectF> taken;
+    for (std::size_t index = 1; index < joined.size(); ++index) {
+        lines.emplace_back(positionOf(*joined[index - 1]), positionOf(*joined[index]));
+    }
+    const bool namesAll = m_data.points.size() <= mostLabelledPoints;
+    // The first to ask gets the room: the current point, then the front from its fastest end.
+    std::vector<const PlotPoint*> labelled(joined.rbegin(), joined.rend());
+    std::vector<QPointF> positions;
     for (const PlotPoint& point : m_data.points) {
-        taken.emplace_back(positionOf(point) - QPointF(pointRadius, pointRadius),
-                           QSizeF(2 * pointRadius, 2 * pointRadius));
-        if (m_data.points.size() <= mostLabelledPoints && std::ranges::find(joined, &point) == joined.end()) {
+        positions.push_back(positionOf(point));
+        if (point.id == m_current) {
+            labelled.insert(labelled.begin(), &point);
+        } else if (namesAll) {
             labelled.push_back(&point);
         }
     }
+    LabelPlacer placer(QRectF(axisRect()->rect()).adjusted(2, -4, 20, 0), positions, std::move(lines));
     const QFont font = chartFont(11);
-    const QRectF area = QRectF(axisRect()->rect()).adjusted(0, -4, 20, 0);
+    QStringList named;
     for (const PlotPoint* point : labelled) {
-        // Points in one place share a label.
-        const auto same = std::ranges::equal_range(m_data.points, std::pair(point->x, point->y), {}, placeOf);
-        if (point != &same.front() || point->label.isEmpty()) {
+        if (point->label.isEmpty() || named.contains(point->label)) {
             continue;
         }
+        // Points in one place share a label.
+        const auto same = std::ranges::equal_range(m_data.points, placeOf(*point), {}, placeOf);
         const QString label = same.size() > 1
                                   ? QObject::tr("%1 (+%2)").arg(point->label, QString::number(same.size() - 1))
                                   : point->label;
-        const QSizeF size(textWidth(label, font), 13);
-        const double left = -size.width();
-        for (const QPointF offset :
-             {QPointF(10, -6.5), QPointF(left - 10, -6.5), QPointF(9, -15), QPointF(9, 3), QPointF(left - 9, 3),
-              QPointF(left - 9, -15), QPointF(left / 2, -22), QPointF(left / 2, 9), QPointF(-6, 7), QPointF(-6, -20),
-              QPointF(left + 6, 7), QPointF(left + 6, -20)}) {
-            const QRectF place(positionOf(*point) + offset, size);
-            if (area.contains(place) &&
-                std::ranges::none_of(taken, [&](auto& other) { return other.intersects(place); })) {
-                drawLabel(painter, place, label, font, point->fits ? m_colours.text : m_colours.mutedText);
-                taken.push_back(place.adjusted(-4, 0, 4, 0));
-                break;
-            }
+        const QSizeF size(textWidth(label, font), 12);
+        std::optional<QRectF> place = placer.place(positionOf(*point), size);
+        if (const auto callout = !place && namesAll ? placer.placeApart(positionOf(*point), size) : std::nullopt) {
+            painter.setPen(QPen(m_colours.mutedText, 0.75));
+            painter.drawLine(callout->leader);
+            place = callout->label;
+        }
+        if (place) {
+            drawLabel(painter, *place, label, font, point->fits ? m_colours.text : m_colours.mutedText);
+            std::ranges::transform(same, std::back_inserter(named), &PlotPoint::label);
         }
     }
 }

@@ -66,6 +66,8 @@ struct Frame {
     int firstRow = 0;     ///< Among the rows that scroll.
     int lastFirstRow = 0; ///< The furthest that they scroll.
     int scrollingRows = 0;
+    QRectF rowPeaks; ///< Each rank's peak on its row, in a view too low for the memory charts.
+    Scale rowPeak;
 
     [[nodiscard]] const GanttRow* rowOf(int track, int rank) const;
     [[nodiscard]] const GanttRow* rowAt(double y) const;

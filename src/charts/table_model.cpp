@@ -1,5 +1,7 @@
 #include "charts/table_model.h"
 
+#include "charts/drawing.h"
+
 namespace bubblescope {
 
 void TableModel::setTable(Table table) {
@@ -24,7 +26,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     const QString text = QString::fromStdString(cell.text);
     switch (role) {
     case Qt::DisplayRole:
-        return text;
+        return charts::oneLine(cell.text);
     case Qt::ToolTipRole:
         return cell.number || text.isEmpty() ? QVariant() : QStringLiteral("<p>%1</p>").arg(text.toHtmlEscaped());
     case Qt::UserRole:

@@ -7,6 +7,7 @@
 #include "charts/highlights.h"
 #include "charts/memory_charts.h"
 #include "charts/merged_strip.h"
+#include "charts/row_peaks.h"
 
 namespace bubblescope::charts {
 
@@ -36,6 +37,33 @@ void ScenePlottable::draw(QCPPainter* painter) {
     }
 }
 
+void drawDocument(QCPPainter& painter, Scene& scene) {
+    drawWithWidgets(painter, [&scene](QCPPainter& axesPainter) {
+        TimelinePlot plot;
+        for (const char* name : {"main", "legend", "overlay"}) {
+            plot.layer(name)->setVisible(false);
+        }
+        const QSize size = scene.frame.all.size().toSize();
+        plot.setBackground(scene.palette.background);
+        std::swap(plot.scene(), scene);
+        plot.toPainter(&axesPainter, size.width(), size.height());
+        std::swap(plot.scene(), scene);
+    });
+    const Frame& frame = scene.frame;
+    for (const auto& [area, drawPart] : {std::pair{frame.gantt, &drawGantt},
+                                         {frame.bars, &drawBubbleBars},
+                                         {frame.memory, &drawMemoryCurves},
+                                         {frame.peaks, &drawPeakBars},
+                                         {frame.all, &drawCaptions}}) {
+        if (!area.isEmpty()) {
+            painter.save();
+            painter.setAntialiasing(false);
+            drawPart(painter, scene);
+            painter.restore();
+        }
+    }
+}
+
 TimelinePlot::TimelinePlot(QWidget* parent) : QCustomPlot(parent) {
     setAutoAddPlottableToLegend(false);
     plotLayout()->clear();
@@ -56,10 +84,9 @@ TimelinePlot::TimelinePlot(QWidget* parent) : QCustomPlot(parent) {
     m_bars = addChart(drawBubbleBars);
     m_memory = addChart(drawMemoryCurves);
     m_peaks = addChart(drawPeakBars);
-    m_gantt->axis(QCPAxis::atLeft)->setVisible(false);
-    m_bars->axis(QCPAxis::atLeft)->setVisible(false);
-    m_peaks->axis(QCPAxis::atLeft)->setVisible(false);
-    for (QCPAxisRect* area : {m_gantt.get(), m_bars.get(), m_peaks.get()}) {
+    m_rowPeaks = addChart(drawRowPeaks);
+    for (QCPAxisRect* area : {m_gantt.get(), m_bars.get(), m_peaks.get(), m_rowPeaks.get()}) {
+        area->axis(QCPAxis::atLeft)->setVisible(false);
         area->axis(QCPAxis::atBottom)->grid()->setVisible(false);
     }
     new PaintedLayerable(this, QStringLiteral("legend"), [this](QPainter& painter) {
@@ -114,11 +141,14 @@ void TimelinePlot::updateLayout() {
                   m_scene.view.percent ? Quantity::Share : Quantity::Time, units, frame.bars.width(), 64);
         configure(m_peaks->axis(QCPAxis::atBottom), {-0.5, track.ranks() - 0.5}, Quantity::Number, units,
                   frame.peaks.width(), track.ranks() > 100 ? 40 : 22);
+        configure(m_rowPeaks->axis(QCPAxis::atBottom), frame.rowPeak.values, Quantity::Memory, units,
+                  frame.rowPeak.to - frame.rowPeak.from, 70);
     }
     place(*m_gantt, frame.gantt);
     place(*m_bars, frame.bars);
     place(*m_memory, frame.memory);
     place(*m_peaks, frame.peaks);
+    place(*m_rowPeaks, {frame.rowPeaks.topLeft(), QPointF(frame.rowPeak.to, frame.rowPeaks.bottom())});
 }
 
 void TimelinePlot::place(QCPAxisRect& area, const QRectF& rect) {

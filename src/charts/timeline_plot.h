@@ -28,7 +28,10 @@ private:
     Draw m_draw;
 };
 
-/// Draws a scene, on the screen or into a document.
+/// Draws an arranged scene into a document, on any thread.
+void drawDocument(QCPPainter& painter, Scene& scene);
+
+/// Draws a scene on the screen, and the axes of a document.
 class TimelinePlot : public QCustomPlot {
 public:
     explicit TimelinePlot(QWidget* parent = nullptr);
@@ -57,6 +60,7 @@ private:
     std::unique_ptr<QCPAxisRect> m_bars;
     std::unique_ptr<QCPAxisRect> m_memory;
     std::unique_ptr<QCPAxisRect> m_peaks;
+    std::unique_ptr<QCPAxisRect> m_rowPeaks;
 };
 
 } // namespace bubblescope::charts

@@ -2,7 +2,9 @@
 
 #include "charts/palette.h"
 #include "gui/plain_text.h"
+#include "gui/theme.h"
 
+#include <QGuiApplication>
 #include <QHelpEvent>
 #include <QPainter>
 #include <QScrollBar>
@@ -57,8 +59,7 @@ void ClusterView::light(int rank, std::vector<RankGroup> groups, int only) {
 }
 
 QColor ClusterView::colourOfGroup(int index) const {
-    return Palette::of(palette().color(QPalette::Base).lightness() < 128 ? Theme::Dark : Theme::Light, true)
-        .series(index);
+    return Palette::of(themeOf(QGuiApplication::palette()), true).series(index);
 }
 
 ClusterView::Grid ClusterView::gridFor(int cell) const {

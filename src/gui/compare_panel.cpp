@@ -3,12 +3,12 @@
 #include "charts/variant_plots.h"
 #include "formats/table_of_results.h"
 #include "gui/plain_text.h"
+#include "gui/reloading.h"
 #include "gui/result_files.h"
 #include "gui/theme.h"
 #include "optimize/sweep.h"
 #include "ui_compare_panel.h"
 
-#include <QHeaderView>
 #include <QMenu>
 #include <nlohmann/json.hpp>
 
@@ -45,36 +45,28 @@ ComparePanel::ComparePanel(Document& document, QWidget* parent)
     for (ScatterPlot*& plot : m_plots) {
         plot = new ScatterPlot(this);
         m_ui->plots->addWidget(plot);
-        connect(plot, &ScatterPlot::pointClicked, this, &ComparePanel::select);
+        connect(plot, &ScatterPlot::pointClicked, m_ui->table, &EstimateTable::chooseRow);
     }
-    m_ui->splitter->setSizes({5600, 4400});
+    m_ui->splitter->setSizes({6200, 3800});
     connect(m_ui->scenarios, &QPushButton::clicked, this, [this] {
-        m_document.jobs().cancel(this);
+        m_document.jobs().abandon(this);
         display(compareEvaluations(m_document.evaluations()));
     });
     connect(m_ui->schedules, &QPushButton::clicked, this, &ComparePanel::compareSchedules);
     connect(m_ui->stack, &QPushButton::clicked, this, &ComparePanel::stack);
     connect(m_ui->open, &QPushButton::clicked, this, &ComparePanel::openSelected);
     connect(&document, &Document::changed, m_ui->stack, [this] { m_ui->stack->setChecked(false); });
+    connect(&document, &Document::wasReset, this, [this] { display(compareEvaluations(m_document.evaluations())); });
     connect(&document, &Document::evaluated, this, &ComparePanel::refresh);
 }
 
 ComparePanel::~ComparePanel() = default;
 
 void ComparePanel::makeTable() {
-    m_sorted.setSourceModel(&m_model);
-    m_sorted.setSortRole(Qt::UserRole);
-    QTableView* table = m_ui->table;
-    table->setModel(&m_sorted);
-    table->verticalHeader()->hide();
-    table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
-    table->horizontalHeader()->setStretchLastSection(true);
-    table->horizontalHeader()->setHighlightSections(false);
-    table->horizontalHeader()->setSortIndicatorClearable(true);
-    table->sortByColumn(-1, Qt::AscendingOrder);
-    table->setSortingEnabled(true);
+    EstimateTable* table = m_ui->table;
+    table->allowSorting();
     connect(table, &QTableView::activated, this, &ComparePanel::openSelected);
-    connect(table->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
+    connect(table, &EstimateTable::rowChosen, this, [this] {
         const std::vector<int> selected = selectedVariants();
         for (ScatterPlot* plot : m_plots) {
             plot->setCurrent(selected.size() == 1 ? std::optional(selected.front()) : std::nullopt);
@@ -99,7 +91,7 @@ void ComparePanel::makeSweepControls() {
 void ComparePanel::makeSaveMenu() {
     auto* menu = new QMenu(this);
     menu->addAction(tr("Table as CSV…"), this, [this] {
-        saveText(m_document, this, tr("Table"), "csv", [table = m_model.table()] { return csvText(table); });
+        saveText(m_document, this, tr("Table"), "csv", [table = m_ui->table->table()] { return csvText(table); });
     });
     for (const QString suffix : {"png", "svg", "pdf"}) {
         menu->addAction(tr("Plot as %1…").arg(suffix.toUpper()), this, [this, suffix] { savePlot(suffix); });
@@ -156,9 +148,7 @@ void ComparePanel::showEvent(QShowEvent* /*event*/) {
 }
 
 void ComparePanel::refresh() {
-    if (m_document.count() == 0) {
-        m_comparison = {};
-    }
+
     if (!isVisible()) {
         return;
     }
@@ -169,9 +159,9 @@ void ComparePanel::refresh() {
 }
 
 void ComparePanel::display(Comparison comparison) {
+    m_ui->table->selectionModel()->reset();
     m_comparison = std::move(comparison);
-    m_model.setTable(comparisonTable(m_comparison));
-    fitColumns();
+    m_ui->table->setTable(comparisonTable(m_comparison));
     const std::vector<PlotData> plots = plotsOf(m_comparison);
     for (std::size_t index = 0; index < m_plots.size(); ++index) {
         m_plots[index]->setVisible(index < plots.size());
@@ -181,19 +171,6 @@ void ComparePanel::display(Comparison comparison) {
     updateControls();
     if (m_ui->stack->isChecked()) {
         stack();
-    }
-}
-
-void ComparePanel::fitColumns() {
-    // Qt's own fit leaves room for a sort arrow in every title, which pushes the figures out of a narrow panel.
-    constexpr int widest = 900;
-    const auto rows = m_model.table().textRows();
-    for (int column = 0; column < m_model.columnCount(); ++column) {
-        int needed = 0;
-        for (const auto& row : rows) {
-            needed = std::max(needed, fontMetrics().horizontalAdvance(QString::fromStdString(row[column])));
-        }
-        m_ui->table->setColumnWidth(column, std::min(needed + 20, widest));
     }
 }
 
@@ -216,18 +193,9 @@ void ComparePanel::updateControls() {
     setStyleProperty(m_ui->summary, "role", "muted");
 }
 
-void ComparePanel::select(int variant) {
-    m_ui->table->selectRow(m_sorted.mapFromSource(m_model.index(variant, 0)).row());
-}
-
 std::vector<int> ComparePanel::selectedVariants() const {
-    std::vector<int> variants;
-    for (int row = 0; row < m_sorted.rowCount(); ++row) {
-        const int variant = m_sorted.mapToSource(m_sorted.index(row, 0)).row();
-        if (m_ui->table->selectionModel()->isRowSelected(row) && !m_comparison.variants[variant].refusal) {
-            variants.push_back(variant);
-        }
-    }
+    std::vector<int> variants = m_ui->table->chosenRows();
+    std::erase_if(variants, [this](int index) { return m_comparison.variants[index].refusal.has_value(); });
     return variants;
 }
 
@@ -261,7 +229,7 @@ void ComparePanel::stack() {
 void ComparePanel::openSelected() {
     std::vector<Scenario> scenarios;
     for (const int index : selectedVariants()) {
-        scenarios.push_back(m_comparison.scenarioOf(m_comparison.variants[index]));
+        scenarios.push_back(withRemovalsRecorded(m_comparison.scenarioOf(m_comparison.variants[index]), m_compared));
     }
     if (m_ui->open->isEnabled()) {
         m_document.add(std::move(scenarios), tr("Open from the comparison"));
@@ -269,10 +237,9 @@ void ComparePanel::openSelected() {
 }
 
 void ComparePanel::savePlot(const QString& suffix) {
-    // Drawing takes widgets, so it cannot be left to the worker that writes the file.
-    const std::string file =
-        fileOf(comparisonPicture(m_comparison, m_colours), pictureFormatOf("plot." + suffix.toStdString()));
-    saveText(m_document, this, tr("Plot"), suffix, [file] { return std::string(file); });
+    saveText(m_document, this, tr("Plot"), suffix, [picture = comparisonPicture(m_comparison, m_colours), suffix] {
+        return fileOf(picture, pictureFormatOf("plot." + suffix.toStdString()));
+    });
 }
 
 } // namespace bubblescope

@@ -5,8 +5,6 @@
 #include "gui/document.h"
 #include "optimize/compare.h"
 
-#include <QSortFilterProxyModel>
-
 namespace Ui { // NOLINT(readability-identifier-naming)
 class ComparePanel;
 }
@@ -43,9 +41,9 @@ private:
     void run(const std::function<Comparison(const Scenario&, const Progress&)>& compare);
     void display(Comparison comparison);
     void refresh();
-    void fitColumns();
+
     void updateControls();
-    void select(int variant);
+
     [[nodiscard]] std::vector<int> selectedVariants() const;
     void stack();
     void openSelected();
@@ -53,8 +51,7 @@ private:
 
     Document& m_document;
     std::unique_ptr<Ui::ComparePanel> m_ui;
-    TableModel m_model;
-    QSortFilterProxyModel m_sorted;
+
     std::array<ScatterPlot*, 3> m_plots{};
     Palette m_colours = Palette::of(Theme::Light);
     Comparison m_comparison;

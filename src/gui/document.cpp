@@ -1,6 +1,8 @@
 #include "gui/document.h"
 
 #include "gui/edited_scenario.h"
+#include "gui/plain_text.h"
+#include "gui/reloading.h"
 
 #include <QElapsedTimer>
 #include <QFileInfo>
@@ -13,7 +15,7 @@ namespace bubblescope {
 class Document::Step : public QUndoCommand {
 public:
     Step(Document& document, State after, const QString& text, std::string key = {})
-        : QUndoCommand(text), m_document(document), m_before(document.m_state), m_after(std::move(after)),
+        : QUndoCommand(asStepName(text)), m_document(document), m_before(document.m_state), m_after(std::move(after)),
           m_key(std::move(key)) {
         m_age.start();
     }
@@ -132,13 +134,18 @@ void Document::setCurrent(int index) {
 
 void Document::set(const std::string& key, const Json& value) {
     EditedScenario edited = editedScenario(scenario(), key, value);
-    commit(current(), std::move(edited.scenario), tr("Change %1").arg(QString::fromStdString(key)), key);
+    commit(current(), withRemovalsRecorded(std::move(edited.scenario), scenario()),
+           tr("Change %1").arg(QString::fromStdString(key)), key);
     if (!edited.consequences.isEmpty()) {
         announce(edited.consequences.join(' '));
     }
 }
 
 void Document::replace(int index, Scenario scenario, const QString& undoText) {
+    commit(index, withRemovalsRecorded(std::move(scenario), this->scenario(index)), undoText, {});
+}
+
+void Document::replaceAsRead(int index, Scenario scenario, const QString& undoText) {
     commit(index, std::move(scenario), undoText, {});
 }
 

@@ -52,6 +52,8 @@ public:
     void set(const std::string& key, const Json& value);
     void replace(Scenario scenario, const QString& undoText) { replace(current(), std::move(scenario), undoText); }
     void replace(int index, Scenario scenario, const QString& undoText);
+    /// As replace(), for a scenario that was read anew: a key that it lacks was not unset by the user.
+    void replaceAsRead(int index, Scenario scenario, const QString& undoText);
     /// Opens scenarios beside the current one, under names that no other has, and shows the first.
     void add(std::vector<Scenario> scenarios, const QString& undoText);
     void remove(int index);

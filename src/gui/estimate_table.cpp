@@ -3,6 +3,8 @@
 #include <QHeaderView>
 #include <QScrollBar>
 
+#include <algorithm>
+
 namespace bubblescope {
 
 EstimateTable::EstimateTable(QWidget* parent) : QTableView(parent) {
@@ -10,6 +12,7 @@ EstimateTable::EstimateTable(QWidget* parent) : QTableView(parent) {
     m_sorted.setSourceModel(&m_model);
     m_sorted.setSortRole(Qt::UserRole);
     setModel(&m_sorted);
+    setProperty("role", "results");
     setSelectionBehavior(SelectRows);
     setSelectionMode(SingleSelection);
     setAlternatingRowColors(true);
@@ -46,6 +49,7 @@ void EstimateTable::allowSorting() {
     setSortingEnabled(true);
     // Every heading would keep room for the arrow, which pushes the last columns out of view.
     horizontalHeader()->setSortIndicatorShown(false);
+    horizontalHeader()->setSortIndicatorClearable(true);
     connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, [this](int column) {
         horizontalHeader()->setSortIndicatorShown(column >= 0);
         resizeColumnsToContents();
@@ -53,8 +57,18 @@ void EstimateTable::allowSorting() {
 }
 
 int EstimateTable::chosenRow() const {
-    const QModelIndexList rows = selectionModel()->selectedRows();
-    return rows.isEmpty() ? -1 : m_sorted.mapToSource(rows[0]).row();
+    const std::vector<int> rows = chosenRows();
+    return rows.empty() ? -1 : rows.front();
+}
+
+std::vector<int> EstimateTable::chosenRows() const {
+    QModelIndexList shown = selectionModel()->selectedRows();
+    std::sort(shown.begin(), shown.end());
+    std::vector<int> rows;
+    for (const QModelIndex& index : shown) {
+        rows.push_back(m_sorted.mapToSource(index).row());
+    }
+    return rows;
 }
 
 void EstimateTable::chooseRow(int row) {

@@ -20,6 +20,8 @@ public:
 
     /// -1 for none.
     [[nodiscard]] int chosenRow() const;
+    /// In the order in which they are shown.
+    [[nodiscard]] std::vector<int> chosenRows() const;
     void chooseRow(int row);
 
 signals:

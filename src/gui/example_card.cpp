@@ -2,8 +2,10 @@
 
 #include "charts/palette.h"
 #include "gui/plain_text.h"
+#include "gui/theme.h"
 
 #include <QBoxLayout>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QPainter>
 
@@ -50,7 +52,7 @@ void ExampleCard::paintEvent(QPaintEvent* event) {
         return;
     }
     const Timeline& timeline = evaluation->timeline;
-    const Palette colours = Palette::of(palette().color(QPalette::Base).lightness() < 128 ? Theme::Dark : Theme::Light);
+    const Palette colours = Palette::of(themeOf(QGuiApplication::palette()));
     const QRectF area(cardMargin, cardMargin, width() - 2 * cardMargin, sketchHeight);
     const double pitch = area.height() / static_cast<double>(timeline.ranks.size());
     const double scale = area.width() / timeline.stepTime;

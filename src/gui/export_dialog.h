@@ -12,6 +12,8 @@ class ExportDialog;
 
 namespace bubblescope {
 
+struct ExportContent;
+
 /// What the window shows, and so what is exported.
 struct ExportSource {
     std::vector<std::shared_ptr<const Evaluation>> evaluations; ///< At least one; the current scenario's comes first.
@@ -22,6 +24,8 @@ struct ExportSource {
 
 /// Puts the chart, as it is zoomed and coloured, on the clipboard.
 void copyChart(const ExportSource& source);
+/// The same as a job, which calls `done` once the chart is there.
+void copyChart(const ExportSource& source, JobRunner& jobs, const std::function<void()>& done);
 
 /// Saves or copies a chart, a report or a table, after a preview. It remembers the choices of format and size.
 class ExportDialog : public QDialog {
@@ -35,30 +39,33 @@ public:
 
     void setFormat(Format format);
     /// Closes the dialog, or says in it why the file could not be written.
+    /// The window stays alive until then, and the user may cancel.
     void saveAs(const QString& path);
+    /// Cancels a file or a copy that is being made, or else closes the dialog.
+    void reject() override;
 
 protected:
     void resizeEvent(QResizeEvent* event) override;
     void showEvent(QShowEvent* event) override;
 
 private:
-    [[nodiscard]] Format format() const;
-    [[nodiscard]] ChartOptions options() const;
-    [[nodiscard]] Report report() const;
-    [[nodiscard]] double pixelRatio() const;
-    [[nodiscard]] std::string fileContent() const;
+    [[nodiscard]] ExportContent content() const;
     void refresh();
+    void drawPreview();
     void showPreview();
+    void showStatus(const QString& text, const char* role = "muted");
+    void showProgress();
     void copy();
     void save();
-    /// Returns whether the work went through; its refusal is shown.
-    bool attempt(const std::function<void()>& work);
+    /// Waits for the work, which runs as a job. Returns whether it went through; its refusal is shown.
+    bool await(const QString& title, const std::function<void(const Progress&)>& work);
 
     Document& m_document;
     ExportSource m_source;
     std::unique_ptr<Ui::ExportDialog> m_ui;
-    TableModel m_table;
-    std::vector<Picture> m_pages; ///< A chart has one, and a table none.
+    JobRunner m_jobs;
+    QImage m_preview;
+    bool m_awaiting = false;
 };
 
 } // namespace bubblescope

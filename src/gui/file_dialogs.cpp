@@ -36,7 +36,7 @@ QString askForFolder(QWidget* parent, const QString& title) {
 }
 
 QString askWhereToSave(QWidget* parent, const QString& kind, const QString& name, const QString& suffix) {
-    static const QRegularExpression unsafe(R"([\s/\\:*?"<>|]+)");
+    static const QRegularExpression unsafe(R"([\s\p{Cc}/\\:*?"<>|]+)");
     QFileDialog dialog(parent, QObject::tr("Save %1").arg(kind), lastFolder(), kind + " (*." + suffix + ')');
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix(suffix);

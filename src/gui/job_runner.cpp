@@ -1,10 +1,11 @@
 #include "gui/job_runner.h"
 
+#include "gui/job_thread.h"
+
+#include <QCoreApplication>
 #include <QPointer>
 
 #include <algorithm>
-#include <mutex>
-#include <thread>
 #include <utility>
 
 namespace bubblescope {
@@ -26,29 +27,46 @@ std::optional<Diagnostic> failureOf(const std::function<void()>& work) {
 
 struct JobRunner::Job {
     QPointer<QObject> owner;
+    QString title;
     std::function<void()> done;
     Failed onFailure;
-    std::mutex mutex;
-    JobStatus status;       ///< Guarded by the mutex, but for the title, which never changes.
-    bool announced = false; ///< A changed() is on its way, so that a chatty job cannot flood the event queue.
-    std::jthread thread;    ///< Last, so that it is joined before the rest goes.
+    std::unique_ptr<JobThread> worker;
+    JobThread::Report report; ///< The last one that was announced.
+    bool ended = false;
 
     void abandon() {
         owner.clear();
-        thread.request_stop();
+        worker->requestStop();
     }
 };
 
-JobRunner::JobRunner(QObject* parent) : QObject(parent) {}
+JobRunner::JobRunner(QObject* parent) : QObject(parent) {
+    m_polling.setInterval(4);
+    connect(&m_polling, &QTimer::timeout, this, &JobRunner::poll);
+}
 
 JobRunner::~JobRunner() {
     abandonAll();
+    for (const auto& job : m_jobs) {
+        while (!job->worker->endsWithin(m_polling.intervalAsDuration())) {
+            // An export may be waiting for this thread to draw its axes.
+            QCoreApplication::sendPostedEvents(QCoreApplication::instance(), QEvent::MetaCall);
+        }
+    }
 }
 
 void JobRunner::cancel(const QObject* owner) {
     for (const auto& job : m_jobs) {
         if (owner == nullptr || job->owner == owner) {
-            job->thread.request_stop();
+            job->worker->requestStop();
+        }
+    }
+}
+
+void JobRunner::abandon(const QObject* owner) {
+    for (const auto& job : m_jobs) {
+        if (job->owner == owner) {
+            job->abandon();
         }
     }
 }
@@ -66,66 +84,64 @@ std::optional<JobStatus> JobRunner::status(const QObject* owner) const {
     if (job == m_jobs.rend()) {
         return std::nullopt;
     }
-    const std::scoped_lock lock((*job)->mutex);
-    return (*job)->status;
+    return JobStatus{(*job)->title, (*job)->report.share, QString::fromStdString((*job)->report.line)};
 }
 
 void JobRunner::start(QObject* owner, const QString& title, std::function<void(const Progress&)> work,
                       std::function<void()> done, Failed onFailure) {
     for (const auto& earlier : m_jobs) {
-        if (earlier->owner == owner && earlier->status.title == title) {
+        if (earlier->owner == owner && earlier->title == title) {
             earlier->abandon();
         }
     }
-    Job* job = m_jobs.emplace_back(std::make_unique<Job>()).get();
-    job->owner = owner;
-    job->done = std::move(done);
-    job->onFailure = std::move(onFailure);
-    job->status.title = title;
-
-    // Events are delivered in order, so the job outlives every announcement that it queues.
-    const auto announce = [this, job] {
-        {
-            const std::scoped_lock lock(job->mutex);
-            job->announced = false;
-        }
-        emit changed();
-    };
-    const auto listener = [this, job, announce](double share, const std::string& line) {
-        const std::scoped_lock lock(job->mutex);
-        job->status.share = share;
-        job->status.line = QString::fromStdString(line);
-        if (!std::exchange(job->announced, true)) {
-            QMetaObject::invokeMethod(this, announce, Qt::QueuedConnection);
-        }
-    };
-    job->thread = std::jthread([this, job, listener, work = std::move(work)](const std::stop_token& stop) {
-        bool cancelled = false;
-        std::optional<Diagnostic> failure;
-        try {
-            failure = failureOf([&] { work({stop, listener}); });
-        } catch (const Cancelled&) {
-            cancelled = true;
-        }
-        QMetaObject::invokeMethod(
-            this, [this, job, cancelled, failure] { finish(job, cancelled, failure); }, Qt::QueuedConnection);
-    });
+    m_jobs.push_back(std::make_unique<Job>(
+        Job{owner, title, std::move(done), std::move(onFailure), std::make_unique<JobThread>(std::move(work))}));
+    if (!m_polling.isActive()) {
+        m_polling.start();
+    }
     emit changed();
 }
 
-void JobRunner::finish(Job* job, bool cancelled, const std::optional<Diagnostic>& failure) {
+void JobRunner::poll() {
+    bool advanced = false;
+    for (const auto& job : m_jobs) {
+        if (!job->ended && job->worker->endsWithin({})) {
+            job->ended = true;
+            // A result may open a dialog, and a timer does not fire again until its slot returns.
+            QMetaObject::invokeMethod(
+                this, [this, ended = job.get()] { finish(ended); }, Qt::QueuedConnection);
+        }
+        const JobThread::Report report = job->worker->lastReport();
+        advanced = std::exchange(job->report, report) != report || advanced;
+    }
+    if (m_jobs.empty()) {
+        m_polling.stop();
+    } else if (advanced) {
+        emit changed();
+    }
+}
+
+void JobRunner::finish(const Job* job) {
     const auto place = std::ranges::find(m_jobs, job, &std::unique_ptr<Job>::get);
     const std::unique_ptr<Job> finished = std::move(*place);
     m_jobs.erase(place);
     emit changed();
-    if (!finished->owner || cancelled) {
+    if (!finished->owner) {
         return;
     }
-    const std::optional<Diagnostic> problem = failure ? failure : failureOf(finished->done);
+    std::optional<Diagnostic> problem;
+    try {
+        problem = failureOf([&] {
+            finished->worker->rethrow();
+            finished->done();
+        });
+    } catch (const Cancelled&) {
+        return;
+    }
     if (problem && finished->onFailure) {
         finished->onFailure(*problem);
     } else if (problem) {
-        emit failed(finished->status.title, *problem);
+        emit failed(finished->title, *problem);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 
 #include <QObject>
+#include <QTimer>
 
 #include <functional>
 #include <memory>
@@ -45,6 +46,8 @@ public:
 
     /// Asks the owner's jobs, or with no owner all jobs, to stop.
     void cancel(const QObject* owner = nullptr);
+    /// Stops the owner's jobs and drops their results.
+    void abandon(const QObject* owner);
     /// Stops all jobs and drops their results.
     void abandonAll();
 
@@ -61,9 +64,11 @@ private:
 
     void start(QObject* owner, const QString& title, std::function<void(const Progress&)> work,
                std::function<void()> done, Failed onFailure);
-    void finish(Job* job, bool cancelled, const std::optional<Diagnostic>& failure);
+    void poll();
+    void finish(const Job* job);
 
     std::vector<std::unique_ptr<Job>> m_jobs;
+    QTimer m_polling; ///< Workers post no events, so a chatty one cannot flood the queue.
 };
 
 } // namespace bubblescope

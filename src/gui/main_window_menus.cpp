@@ -76,8 +76,7 @@ void MainWindow::connectExports() {
         dialog.exec();
     });
     onResult(m_ui->copyChart, [this, shown] {
-        copyChart(shown());
-        m_ui->statusBar->showMessage(tr("Copied the chart"), 4000);
+        copyChart(shown(), m_document.jobs(), [this] { m_ui->statusBar->showMessage(tr("Copied the chart"), 4000); });
     });
     onResult(m_ui->exportOrder, [this] { saveOrder(m_document, this, OrderCsvForm::ComputeOnly); });
     onResult(m_ui->exportOrderWithTransfers, [this] { saveOrder(m_document, this, OrderCsvForm::WithTransfers); });

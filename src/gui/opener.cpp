@@ -46,6 +46,7 @@ Opener::Opener(Document& document, ProjectFile& file, NoticeBar& notices)
             paths << sourcesOf(m_document.scenario(index));
         }
         m_sources.watch(paths);
+        m_notices.withdraw("reloaded");
     });
     connect(&document, &Document::evaluated, this, &Opener::askForVariables);
     connect(&m_sources, &FileWatcher::written, this, &Opener::offerReload);
@@ -54,6 +55,7 @@ Opener::Opener(Document& document, ProjectFile& file, NoticeBar& notices)
     connect(&file, &ProjectFile::adopted, this, [this] {
         m_notices.withdraw("project");
         m_notices.withdraw("source");
+        m_changedSources.clear();
     });
 }
 
@@ -211,36 +213,45 @@ void Opener::reloadAs(const std::vector<std::pair<int, Scenario>>& wanted, const
         return fresh;
     };
     m_notices.withdraw("source");
+    m_changedSources.clear();
     m_document.jobs().run(
         this, tr("Reading the files"), work, [this, undoText, before = m_document.project()](Scenarios fresh) {
             for (const auto& [index, scenario] : fresh) {
                 requireUnchanged(m_document, index, before.scenarios[index]);
             }
+            QStringList news;
+            for (const auto& [index, scenario] : fresh) {
+                news << reloadInWords(m_document.scenario(index), scenario);
+            }
+            news.removeDuplicates();
             std::erase_if(fresh, [this](const auto& each) { return each.second == m_document.scenario(each.first); });
-            if (fresh.empty()) {
-                m_document.announce(tr("The source files give the same settings as before."));
-                return;
+            if (!fresh.empty()) {
+                m_document.undoStack().beginMacro(asStepName(undoText));
+                for (auto& [index, scenario] : fresh) {
+                    m_document.replaceAsRead(index, std::move(scenario), {});
+                }
+                m_document.undoStack().endMacro();
             }
-            m_document.undoStack().beginMacro(undoText);
-            for (auto& [index, scenario] : fresh) {
-                m_document.replace(index, std::move(scenario), {});
-            }
-            m_document.undoStack().endMacro();
+            m_notices.post({"reloaded", news.join(' ')});
         });
 }
 
 void Opener::offerReload(const QString& path) {
-    const auto reloadUsers = [this, path] {
+    m_notices.withdraw("reloaded");
+    m_changedSources << path;
+    m_changedSources.removeDuplicates();
+    const auto reloadUsers = [this, paths = m_changedSources] {
         std::vector<std::pair<int, Scenario>> users;
         for (int index = 0; index < m_document.count(); ++index) {
-            if (sourcesOf(m_document.scenario(index)).contains(path)) {
+            if (std::ranges::any_of(sourcesOf(m_document.scenario(index)),
+                                    [&](const QString& source) { return paths.contains(source); })) {
                 users.emplace_back(index, m_document.scenario(index));
             }
         }
-        reloadAs(users, tr("Reload %1").arg(namesOf({path})));
+        reloadAs(users, tr("Reload %1").arg(namesOf(paths)));
     };
     m_notices.post({"source",
-                    tr("%1 changed on disk. Reloading keeps your edits on top of it.").arg(namesOf({path})),
+                    tr("%1 changed on disk. Reloading keeps your edits on top.").arg(namesOf(m_changedSources)),
                     {{tr("Reload"), reloadUsers}}});
 }
 

@@ -43,6 +43,7 @@ private:
     ProjectFile& m_file;
     NoticeBar& m_notices;
     FileWatcher m_sources;
+    QStringList m_changedSources; ///< Since the last reload.
 };
 
 } // namespace bubblescope

@@ -21,6 +21,11 @@ QString asCaption(const QString& text) {
     return text.simplified().replace('&', "&&");
 }
 
+QString asStepName(const QString& text) {
+    constexpr qsizetype longest = 80;
+    return asCaption(text.size() > longest ? text.left(longest) + QChar(0x2026) : text);
+}
+
 QString sentenceOf(const std::string& message) {
     // A key, a file's name or an abbreviation such as tp keeps its spelling.
     static const QRegularExpression plainWord(R"(^(?!(?:v?pp|[cdet]p) )[a-z]+,? )");

@@ -19,6 +19,9 @@ QString asToolTip(const QString& text);
 /// For a tab, a menu item or a button, where & marks a mnemonic and a line break has no room.
 QString asCaption(const QString& text);
 
+/// For a step of undo, which the Edit menu shows.
+QString asStepName(const QString& text);
+
 /// A message that was written to follow a key, for showing by itself.
 QString sentenceOf(const std::string& message);
 /// Such a message may lack its subject: "is missing".

@@ -13,6 +13,7 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent) : QTableWidget
     horizontalHeader()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
     horizontalHeader()->setStretchLastSection(true);
     verticalHeader()->hide();
+    setProperty("role", "results");
     setShowGrid(false);
     setAlternatingRowColors(true);
     setEditTriggers(NoEditTriggers);

@@ -95,6 +95,16 @@ bool ProjectFile::writeTo(const QString& path) {
 }
 
 bool ProjectFile::mayDiscard() {
+    if (const auto writing = m_document.jobs().status(&m_document)) {
+        QMessageBox question(QMessageBox::Warning, tr("Export in progress"),
+                             tr("%1 is not finished. Give that file up?").arg(writing->title),
+                             QMessageBox::Discard | QMessageBox::Cancel, m_window);
+        question.setTextFormat(Qt::PlainText);
+        question.setDefaultButton(QMessageBox::Cancel);
+        if (question.exec() != QMessageBox::Discard) {
+            return false;
+        }
+    }
     if (!isModified()) {
         return true;
     }

@@ -28,7 +28,7 @@ public:
     // Each returns false when the user cancels or the file cannot be written.
     bool save();
     bool saveAs();
-    /// Asks whether to save any changes.
+    /// Asks whether to save any changes, and whether to give up a file that is still being written.
     bool mayDiscard();
 
 signals:

@@ -22,7 +22,7 @@ void saveText(Document& document, QWidget* parent, const QString& kind, const QS
         writeFileAtomically(pathOf(path), content);
         return true;
     };
-    document.jobs().run(parent, QObject::tr("Writing %1").arg(name), write,
+    document.jobs().run(&document, QObject::tr("Writing %1").arg(name), write,
                         [&document, name](bool /*written*/) { document.announce(QObject::tr("Wrote %1.").arg(name)); });
 }
 

@@ -3,7 +3,7 @@
 #include "formats/order_export.h"
 #include "gui/document.h"
 
-// Each asks where to save, and writes off the GUI thread.
+// Each asks where to save, and writes off the GUI thread, in a job that the document owns.
 namespace bubblescope {
 
 void saveText(Document& document, QWidget* parent, const QString& kind, const QString& suffix,

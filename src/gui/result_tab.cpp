@@ -1,6 +1,7 @@
 #include "gui/result_tab.h"
 
 #include "gui/plain_text.h"
+#include "gui/reloading.h"
 #include "scenario/layering.h"
 
 #include <nlohmann/json.hpp>
@@ -10,7 +11,7 @@
 namespace bubblescope {
 
 void ResultTab::open(const Scenario& result, const QString& name, const QString& announcement) {
-    Scenario named = withSetting(result, "name", name.toStdString());
+    Scenario named = withRemovalsRecorded(withSetting(result, "name", name.toStdString()), m_document.scenario());
     const QString step = QObject::tr("Open %1").arg(name);
     if (m_opened == m_document.scenario()) {
         m_document.replace(std::move(named), step);

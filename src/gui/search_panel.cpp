@@ -12,13 +12,17 @@ namespace bubblescope {
 namespace {
 
 QString layoutInBrief(const Parallel& parallel) {
-    QString text = QString("pp%1 tp%2 dp%3").arg(*parallel.pp).arg(*parallel.tp).arg(*parallel.dp);
-    for (const auto& [axis, size] : {std::pair{"vpp", *parallel.vpp}, {"cp", *parallel.cp}, {"ep", *parallel.ep}}) {
+    QStringList sizes;
+    for (const auto& [axis, size] : {std::pair{"pp", *parallel.pp},
+                                     {"vpp", *parallel.vpp},
+                                     {"tp", *parallel.tp},
+                                     {"cp", *parallel.cp},
+                                     {"ep", *parallel.ep}}) {
         if (size > 1) {
-            text += QString(" %1%2").arg(axis).arg(size);
+            sizes << axis + QString::number(size);
         }
     }
-    return text;
+    return (sizes << "dp" + QString::number(*parallel.dp)).join(' ');
 }
 
 QString droppedInWords(const SearchResult& result) {
@@ -34,12 +38,8 @@ QString droppedInWords(const SearchResult& result) {
 SearchPanel::SearchPanel(Document& document, QWidget* parent)
     : QWidget(parent), m_document(document), m_ui(std::make_unique<Ui::SearchPanel>()), m_tab(document) {
     m_ui->setupUi(this);
-    m_sorted.setSourceModel(&m_model);
-    m_sorted.setSortRole(Qt::UserRole);
-    m_ui->table->setModel(&m_sorted);
-    m_ui->table->verticalHeader()->hide();
-    m_ui->table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
-    m_ui->results->setSizes({6000, 3500});
+    m_ui->table->allowSorting();
+    m_ui->results->setSizes({6500, 3500});
 
     connect(m_ui->start, &QPushButton::clicked, this,
             [this] { m_document.jobs().status(this) ? m_document.jobs().cancel(this) : start(); });
@@ -48,7 +48,11 @@ SearchPanel::SearchPanel(Document& document, QWidget* parent)
     connect(m_ui->saveCsv, &QPushButton::clicked, this, [this] {
         saveText(m_document, this, tr("Table"), "csv", [table = searchTable(m_result)] { return csvText(table); });
     });
-    const auto openRow = [this](const QModelIndex& cell) { openLayout(m_sorted.mapToSource(cell).row()); };
+    const auto openRow = [this] {
+        if (const int row = m_ui->table->chosenRow(); row >= 0) {
+            openLayout(row);
+        }
+    };
     connect(m_ui->table, &QTableView::clicked, this, openRow);
     connect(m_ui->table, &QTableView::activated, this, openRow);
     connect(m_ui->plot, &ScatterPlot::pointClicked, this, &SearchPanel::openLayout);
@@ -98,9 +102,10 @@ void SearchPanel::start() {
 
 void SearchPanel::showResult(SearchResult result) {
     m_result = std::move(result);
-    m_model.setTable(m_result.layouts.empty() ? Table() : searchTable(m_result));
+    m_ui->table->clearSelection();
+    m_ui->table->setTable(m_result.layouts.empty() ? Table() : searchTable(m_result));
     m_ui->table->sortByColumn(-1, Qt::AscendingOrder);
-    m_ui->table->resizeColumnsToContents();
+    m_ui->table->scrollToTop();
     m_ui->saveCsv->setEnabled(!m_result.layouts.empty());
     PlotData plotted{.x = {tr("Peak memory"), Quantity::Memory, m_result.units},
                      .y = {tr("Step time"), Quantity::Time, m_result.units},
@@ -119,10 +124,7 @@ void SearchPanel::showResult(SearchResult result) {
 void SearchPanel::openLayout(int index) {
     const FoundLayout& found = m_result.layouts.at(index);
     m_ui->plot->setCurrent(index);
-    if (const int row = m_sorted.mapFromSource(m_model.index(index, 0)).row();
-        row != m_ui->table->currentIndex().row()) {
-        m_ui->table->selectRow(row);
-    }
+    m_ui->table->chooseRow(index);
     m_tab.open(found.scenario, layoutInBrief(found.scenario.parallel),
                withDiagnostics(gainInWords(found.stepTime, m_result.originalStepTime, m_result.units).toStdString(),
                                found.launchProblems));

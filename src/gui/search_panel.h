@@ -5,7 +5,6 @@
 #include "gui/result_tab.h"
 #include "optimize/search.h"
 
-#include <QSortFilterProxyModel>
 #include <QWidget>
 
 namespace Ui {
@@ -38,8 +37,7 @@ private:
     std::unique_ptr<Ui::SearchPanel> m_ui;
     ResultTab m_tab;
     SearchResult m_result;
-    TableModel m_model;
-    QSortFilterProxyModel m_sorted;
+
     QString m_summary;
 };
 

@@ -204,7 +204,9 @@ QString SettingField::explanation() const {
     const std::string origin = originOf(m_document->scenario(), key());
     QString source = tr("From %1").arg(QString::fromStdString(origin));
     if (origin == userOrigin) {
-        source = tr("Set by you");
+        source = valueAt(writeSettings(m_document->scenario()), key()).is_null()
+                     ? tr("Unset by you, so the default applies")
+                     : tr("Set by you");
     } else if (origin == "default") {
         source = tr("Not set, so the default applies");
     }

@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/resources.h"
+#include "base/text.h"
 #include "cluster/device.h"
 #include "gui/typed_numbers.h"
 #include "optimize/search.h"
@@ -28,9 +29,23 @@ NumberKind numberKindOf(const Json& schema) {
     return schema.value("type", "") == "integer" ? NumberKind::Whole : NumberKind::Any;
 }
 
+/// In a field commas part the numbers, as in a config's list, unless something else does.
+QString asCells(const QString& text, NumberKind kind) {
+    static const QRegularExpression otherSeparator(QStringLiteral("[[;\t\uff1b\uff3b]|\\d +\\d"));
+    static const QRegularExpression tightComma(R"(\d,\d)");
+    if (text.contains(otherSeparator)) {
+        return text;
+    }
+    if (kind == NumberKind::Any && text.contains(tightComma) && text.contains(", ") && !text.contains('.')) {
+        refuse("", "in '{}' a comma could be a decimal mark or part two numbers. Write 1.5, 2.5 or 1,5; 2,5.",
+               excerpt(text.toStdString()));
+    }
+    return '[' + text + ']';
+}
+
 Json numberRows(const QString& text, NumberKind kind) {
     Json rows = Json::array();
-    for (const auto& row : pastedNumbers(text.contains('[') ? text : '[' + text + ']', kind)) {
+    for (const auto& row : pastedNumbers(asCells(text, kind), kind)) {
         rows.push_back(Json::array());
         for (const auto& cell : row) {
             if (!cell) {
@@ -43,7 +58,7 @@ Json numberRows(const QString& text, NumberKind kind) {
 }
 
 Json listValue(const Json& item, const QString& text) {
-    static const QRegularExpression betweenWords(R"([\s,;\[\]"']+)");
+    static const QRegularExpression betweenWords(R"([\s,;\[\]"'\x{ff0c}\x{3001}\x{ff1b}]+)");
     const std::string type = item.value("type", "");
     if (type == "integer" || type == "number") {
         return numberRows(text, numberKindOf(item))[0];
@@ -66,7 +81,8 @@ Json matrixValue(const QString& text) {
     if (text == "on" || text == "off") {
         return text == "on";
     }
-    if (!text.contains('[') && !text.contains(' ') && text.count(',') < 2) {
+    static const QRegularExpression ofAList(QStringLiteral("[[;\\s\uff0c\u3001\uff1b\uff3b]|,.*,|\\..*,.*\\."));
+    if (!text.contains(ofAList)) {
         return numberValue(typedNumber(text));
     }
     const Json rows = numberRows(text, NumberKind::Any);
@@ -171,6 +187,11 @@ QString settingLabel(const std::string& key) {
     }
     const QString label = words.join(' ');
     return label.left(1).toUpper() + label.mid(1);
+}
+
+Json::json_pointer pointerTo(std::string key) {
+    std::ranges::replace(key, '.', '/');
+    return Json::json_pointer('/' + key);
 }
 
 bool isKeyWithin(std::string_view key, std::string_view parent) {

@@ -3,6 +3,7 @@
 #include "base/json.h"
 
 #include <QStringList>
+#include <nlohmann/json.hpp>
 
 // A setting's value as the text of its field, and back.
 namespace bubblescope {
@@ -21,6 +22,9 @@ QString choiceNote(const std::string& key, const QString& choice);
 
 /// "MLA KV LoRA rank" for model.mla.kv_lora_rank.
 QString settingLabel(const std::string& key);
+
+/// Where a dotted key lies in a scenario's JSON.
+Json::json_pointer pointerTo(std::string key);
 
 /// Whether the key is `parent` or lies under it.
 bool isKeyWithin(std::string_view key, std::string_view parent);

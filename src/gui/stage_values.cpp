@@ -1,6 +1,7 @@
 #include "gui/stage_values.h"
 
 #include "gui/job_runner.h"
+#include "gui/setting_text.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 
@@ -131,11 +132,10 @@ Scenario withStageValues(const Scenario& scenario, const StageValues& before, co
     Json patch = Json::object();
     for (const StageQuantity& quantity : after.quantities) {
         if (std::ranges::any_of(edited, [&](const std::string& key) { return goesWith(quantity.key, key); })) {
-            std::string path = '/' + quantity.key;
-            std::ranges::replace(path, '.', '/');
+
             const bool unused = quantity.key.starts_with(recomputeKey) && std::ranges::max(quantity.cells) == 0 &&
                                 std::ranges::count(edited, quantity.key) == 0;
-            patch[Json::json_pointer(path)] = unused ? Json() : matrixJson(quantity.cells, after.placement.ranks());
+            patch[pointerTo(quantity.key)] = unused ? Json() : matrixJson(quantity.cells, after.placement.ranks());
         }
     }
     if (!valueAt(patch, "stages.backward_input").is_null()) {

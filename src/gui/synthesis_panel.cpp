@@ -46,7 +46,7 @@ void SynthesisPanel::start() {
         m_document.announce(tr("Synthesis starts from a simulated scenario, and this one has no result yet."));
         return;
     }
-    m_document.jobs().cancel(this);
+    m_document.jobs().abandon(this);
     clear();
     m_original = m_document.evaluation();
     m_title = m_document.title(m_document.current());

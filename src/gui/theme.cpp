@@ -99,9 +99,12 @@ void applyTheme(const Palette& colours) {
     qApp->setStyleSheet(styleSheetWith(named));
 }
 
+Theme themeOf(const QPalette& palette) {
+    return palette.color(QPalette::Window).lightness() < 128 ? Theme::Dark : Theme::Light;
+}
+
 Theme desktopTheme() {
-    static const Theme theme =
-        QApplication::palette().color(QPalette::Window).lightness() < 128 ? Theme::Dark : Theme::Light;
+    static const Theme theme = themeOf(QApplication::palette());
     return theme;
 }
 

@@ -3,6 +3,7 @@
 #include "charts/palette.h"
 
 #include <QIcon>
+#include <QPalette>
 
 namespace bubblescope {
 
@@ -11,6 +12,9 @@ void useWindowStyle();
 
 /// Dresses the whole application in the charts' colours.
 void applyTheme(const Palette& colours);
+
+/// Whether these are the colours of a light or a dark window.
+Theme themeOf(const QPalette& palette);
 
 /// Whether the desktop was light or dark before any theme was applied.
 Theme desktopTheme();

@@ -141,7 +141,7 @@ void TracePanel::readAs(const Scenario& wanted) {
         this, tr("Reading the trace"), [wanted](const Progress& progress) { return withTraceRead(wanted, progress); },
         [this, index = m_document.current(), before = m_document.scenario()](Scenario read) {
             if (m_document.scenario(index) == before) {
-                m_document.replace(index, std::move(read), tr("Change what is read from the trace"));
+                m_document.replaceAsRead(index, std::move(read), tr("Change what is read from the trace"));
             } else {
                 m_document.announce(tr("The scenario changed while its trace was being read. Choose again."));
                 refresh();

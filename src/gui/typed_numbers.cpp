@@ -20,6 +20,7 @@ QString bareCell(const QString& cell) {
     return cell.normalized(QString::NormalizationForm_KC)
         .remove(QChar::ByteOrderMark)
         .replace(QChar(0x2212), '-')
+        .replace(QChar(0x3002), '.')
         .remove(groupingOrQuote)
         .trimmed();
 }
@@ -71,6 +72,12 @@ double readCell(const QString& cell, DecimalMark usual, NumberKind kind, const s
     return *byPoint;
 }
 
+/// The commas of a Chinese keyboard part items or thousands, and are never decimal marks.
+const QRegularExpression& wideCommas() {
+    static const QRegularExpression commas(QStringLiteral("[\uff0c\u3001]"));
+    return commas;
+}
+
 /// Tabs or semicolons where there are any. Else commas, unless they can all be decimal marks; and then spaces.
 QRegularExpression separatorOf(const QString& text, NumberKind kind) {
     static const QRegularExpression wordWithComma(R"(\S*,\S*)");
@@ -90,6 +97,10 @@ std::vector<QStringList> cellsOf(QString text, NumberKind kind) {
     static const QRegularExpression lineBreak(R"(\r\n|\r|\n)");
     static const QRegularExpression betweenLists(R"(\]\s*,?\s*-?\s*\[)");
     static const QRegularExpression outsideLists(R"(^[^\[]*\[|\][^\]]*$|[\[\]\r])");
+    text.replace(QChar(0xff1b), ';').replace(QChar(0xff3b), '[').replace(QChar(0xff3d), ']');
+    if (!text.contains('\t')) {
+        text.replace(wideCommas(), text.contains('[') ? "," : ";");
+    }
     if (text.contains('[') && !text.contains('\t')) {
         // In a config's list a comma is never a decimal mark.
         text = text.simplified().replace(betweenLists, "\n").remove(outsideLists).replace(',', '\t');
@@ -121,6 +132,9 @@ DecimalMark markOf(const std::vector<QStringList>& rows) {
 } // namespace
 
 double typedNumber(const QString& text, NumberKind kind) {
+    if (text.contains(wideCommas()) && !readWithMark(bareCell(text), DecimalMark::Point)) {
+        refuse("", "'{}' is not one number. Write decimals with a point.", excerpt(text.toStdString()));
+    }
     return readCell(bareCell(text), DecimalMark::Unknown, kind, "");
 }
 

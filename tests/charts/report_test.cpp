@@ -1,5 +1,6 @@
 #include "charts/documents.h"
 #include "charts/gallery.h"
+#include "charts/label_placer.h"
 #include "charts/report.h"
 #include "charts/table_model.h"
 #include "charts/variant_plots.h"
@@ -8,6 +9,8 @@
 #include <QAbstractItemModelTester>
 #include <QRegularExpression>
 #include <QSignalSpy>
+
+#include <random>
 
 namespace bubblescope {
 
@@ -71,6 +74,54 @@ private slots:
         QCOMPARE(clicked.size(), 2);
         QCOMPARE(clicked[0][0].toInt(), 0);
         QCOMPARE(comparison.variants[clicked[1][0].toInt()].label, "zb-h2");
+    }
+
+    void aPlotsLabelsCoverNothingAndStandByTheirOwnPoints() {
+        std::mt19937 random(3);
+        std::uniform_real_distribution<double> along(0, 300);
+        std::vector<QPointF> points(40);
+        std::ranges::generate(points, [&] { return QPointF{along(random), along(random)}; });
+        const QRectF area(0, 0, 300, 300);
+        charts::LabelPlacer placer(area, points, {QLineF(200, 0, 200, 300)});
+        std::vector<QRectF> labels;
+        for (const QPointF point : points) {
+            const auto label = placer.place(point, {60, 12});
+            if (!label) {
+                continue;
+            }
+            QVERIFY(area.contains(*label) && (label->right() < 200 || label->left() > 200));
+            QVERIFY(label->adjusted(-11, -11, 11, 11).contains(point));
+            QVERIFY(
+                std::ranges::none_of(points, [&](QPointF any) { return label->adjusted(-5, -5, 5, 5).contains(any); }));
+            QVERIFY(std::ranges::none_of(labels, [&](const QRectF& other) { return other.intersects(*label); }));
+            labels.push_back(*label);
+        }
+        QVERIFY(labels.size() >= 10);
+    }
+
+    void aPlotOfAFewCrowdedPointsNamesThemAll() {
+        PlotData plotted{.points = {{0, 0, "far", true, 0}, {100, 100, "away", true, 1}}};
+        for (int id = 2; id < 6; ++id) {
+            plotted.points.push_back({50 + 2.0 * id, 50, QString("crowded-%1").arg(id), true, id});
+        }
+        const std::string svg =
+            fileOf(plotsPicture({}, {plotted}, Palette::of(Theme::Light), {900, 600}), PictureFormat::Svg);
+        for (const PlotPoint& point : plotted.points) {
+            VERIFY_CONTAINS(svg, point.label.toStdString());
+        }
+    }
+
+    void aLongNoteBreaksNoColumnsTitle() {
+        const Report report{.parts = {Table{{"Fits", "Notes"}, {{{"no"}, {std::string(400, 'n')}}}}}};
+        VERIFY_CONTAINS(fileOf(pagesOf(report).front(), PictureFormat::Svg), ">Fits<");
+    }
+
+    void aStoppedReportIsNotWritten() {
+        const std::stop_source stopped;
+        const Report report = reportOf({fromGallery("even")}, {}, {.progress = {stopped.get_token()}});
+        stopped.request_stop();
+        QVERIFY_THROWS_EXCEPTION(Cancelled, fileOf(report, ReportFormat::Html));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, fileOf(report, ReportFormat::Pdf));
     }
 
     void theTableModelIsSound() {

@@ -130,6 +130,38 @@ private slots:
         QVERIFY(!m_view->commandMenu()->isVisible());
     }
 
+    void theContextMenuActsOnWhatWasClicked() {
+        QMenu* menu = m_view->commandMenu();
+        QTest::mouseClick(canvas(), Qt::RightButton, {}, at(1, 1.5));
+        QVERIFY(menu->isVisible());
+        QCOMPARE(selectedName(), "1F0");
+        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(m_view->command("zoomToSelection")).center());
+        QVERIFY(!menu->isVisible());
+        QCOMPARE(range(), (Interval{0, 5}));
+        QContextMenuEvent byKey(QContextMenuEvent::Keyboard, {5, 5}, canvas()->mapToGlobal(QPoint(5, 5)));
+        QApplication::sendEvent(canvas(), &byKey);
+        QVERIFY(menu->isVisible());
+    }
+
+    void aLowViewShowsEachRanksPeakOnItsRow() {
+        m_view->setEvaluations({fromGallery("even", {{"memory_limit", 2.5}})});
+        m_view->resize(1100, 280);
+        QTRY_VERIFY(!scene().frame.rowPeaks.isEmpty());
+        look("low");
+        const charts::Frame& frame = scene().frame;
+        QVERIFY(!frame.rowPeaks.intersects(frame.bars) && !frame.peaksLegend.intersects(frame.barsLegend));
+        const auto onRow = [&](int rank, double memory) {
+            return QPointF(frame.rowPeak.pixel(memory), frame.rowOf(0, rank)->compute.center().y()).toPoint();
+        };
+        // Rank r holds 4 - r micro-batches, and an excess still shows what it is made of.
+        for (int rank = 0; rank < 4; ++rank) {
+            QCOMPARE(colourAt(onRow(rank, 3.8 - rank)), scene().palette.activations);
+            QCOMPARE(colourAt(onRow(rank, 4.08 - rank)), scene().palette.background);
+        }
+        click(onRow(1, 1));
+        QVERIFY(m_selection.contains("Out of memory by 0.5"));
+    }
+
     void theOverviewChoosesAndMovesTheRange() {
         const QRectF strip = scene().frame.overview;
         const auto along = [&](double share) {

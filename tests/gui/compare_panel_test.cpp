@@ -81,6 +81,16 @@ private slots:
         QCOMPARE(panel.comparison().kind, Comparison::Kind::Scenarios);
     }
 
+    void anotherProjectHasNoneOfTheLastOnesRows() {
+        ComparePanel panel(*m_document);
+        panel.show();
+        const QAbstractItemModel& rows = *panel.findChild<QTableView*>()->model();
+        click(panel, "sweep");
+        QTRY_COMPARE(rows.rowCount(), 6);
+        m_document->reset({{withSetting(m_document->scenario(), "parallel.pp", 2)}});
+        QTRY_COMPARE(rows.rowCount(), 1);
+    }
+
     void aSweepRunsOrSaysWhyNot() {
         ComparePanel panel(*m_document);
         panel.resize(1100, 280);

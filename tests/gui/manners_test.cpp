@@ -11,6 +11,7 @@
 #include <QAccessible>
 #include <QComboBox>
 #include <QDialog>
+#include <QLabel>
 #include <QLineEdit>
 #include <QTableView>
 #include <nlohmann/json.hpp>
@@ -58,6 +59,21 @@ private slots:
         driver.click(driver.child<QWidget>("first-pipeline"));
         QVERIFY(driver.window().minimumSizeHint().width() <= 1024);
         QVERIFY(driver.window().minimumSizeHint().height() <= 600);
+    }
+
+    void aSmallScreenShowsWhyARankRunsOutOfMemory() {
+        WindowDriver driver;
+        driver.click(driver.child<QWidget>("llama-70b-out-of-memory"));
+        const QString sentence = driver.child<QLabel>("sentence").text();
+        QVERIFY(sentence.startsWith("Rank 0 runs out of memory") && sentence.contains("8 micro-batches in flight"));
+        const charts::Frame& frame = driver.charts().timeline().controller().scene().frame;
+        for (const char* panel : {"Stages", "Search"}) {
+            driver.clickTab(panel);
+            QVERIFY2(!frame.rowPeaks.isEmpty() && frame.all.contains(frame.rowPeaks), panel);
+            QCOMPARE(frame.rows.size(), 8U);
+        }
+        driver.press(QKeySequence("Ctrl+2"));
+        QVERIFY(frame.rowPeaks.isEmpty() && !frame.memory.isEmpty());
     }
 
     void listsEveryShortcutOnce() {

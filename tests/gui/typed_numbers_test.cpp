@@ -65,6 +65,21 @@ private slots:
         VERIFY_CONTAINS(refusalOf([] { pastedNumbers("#REF!\t4"); }), "row 1, cell 1");
     }
 
+    void aChineseCommaIsNeverADecimalMark() {
+        QVERIFY(pastedNumbers("1\uff0c2") == (NumberRows{{1, 2}}));
+        QCOMPARE(settingValue("stages.forward", "1\uff0c2").dump(), "[1,2]");
+        QCOMPARE(settingValue("search.tp", "2\u30014").dump(), "[2,4]");
+        QCOMPARE(typedNumber("8\uff0c192", NumberKind::Whole), 8192);
+        VERIFY_CONTAINS(refusalOf([] { typedNumber("1\uff0c2"); }), "is not one number");
+    }
+
+    void aFieldTakesAListOfDecimalCommasOrSaysWhyNot() {
+        for (const char* text : {"1,5; 2,5", "1,5;2,5;", "1,5 2,5", "1,5\t2,5", "1.5,2.5", "1.5, 2.5"}) {
+            QCOMPARE(settingValue("stages.forward", text).dump(), "[1.5,2.5]");
+        }
+        VERIFY_CONTAINS(refusalOf([] { settingValue("stages.forward", "1,5, 2,5"); }), "could be a decimal mark");
+    }
+
     void aSettingSurvivesItsText() {
         const Json values{{"stages.forward", {{1, 2.5}, {3, 4}}},
                           {"stages.backward", 0.001},

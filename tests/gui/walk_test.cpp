@@ -1,6 +1,7 @@
 #include "charts/timeline_controller.h"
 #include "charts/timeline_view.h"
 #include "formats/files.h"
+#include "formats/trace_samples.h"
 #include "gui/chart_area.h"
 #include "gui/file_dialogs.h"
 #include "gui/missing_prompt.h"
@@ -88,6 +89,29 @@ private slots:
         driver.settle();
         driver.choose(questionsIn(driver).at(0)->editor(), "h100-80g");
         QCOMPARE(driver.document().evaluation()->derived.layers, 12);
+    }
+
+    void asksForATracesEventNamesUntilTheyFit() {
+        constexpr std::string_view pipeline = R"({"parallel":{"pp":2,"microbatches":4},"stages":{"forward":20}})";
+        std::vector<std::string> events;
+        for (const SeenBlock& block : seenBlocks(pipeline, 1)) {
+            events.push_back(chromeEvent(block.isForward() ? "there" : "hither", block, block.rank));
+        }
+        WindowDriver driver;
+        const auto name = [&driver](const QString& forward, const QString& backward) {
+            driver.inDialog([=](QWidget& dialog) {
+                for (const auto& [field, text] : {std::pair{"forward", forward}, {"backward", backward}}) {
+                    dialog.findChild<QLineEdit*>(field)->selectAll();
+                    QTest::keyClicks(dialog.findChild<QLineEdit*>(field), text);
+                }
+                QTest::keyClick(&dialog, Qt::Key_Return);
+            });
+        };
+        name("thence", "whither");
+        name("there", "hither");
+        driver.drop({driver.write("trace.json", jsonList(events))});
+        QVERIFY(driver.allDialogsCame());
+        VERIFY_NEAR(driver.stepTime(), stepSecondsOf(pipeline), 1e-9);
     }
 
     void startsFromAModelAndCopiesItsSettings() {

@@ -1,0 +1,79 @@
+#include "gui/reloading.h"
+#include "gui/setting_field.h"
+#include "gui/window_driver.h"
+#include "scenario/layering.h"
+
+#include <nlohmann/json.hpp>
+
+using namespace bubblescope;
+using namespace bubblescope::testing;
+
+namespace {
+
+std::string withSlowTransfers(int microbatches) {
+    return Json{
+        {"stages", {{"forward", 1}}}, {"parallel", {{"pp", 4}, {"microbatches", microbatches}}}, {"p2p", {{"time", 5}}}}
+        .dump();
+}
+
+} // namespace
+
+class ReloadingTest : public QObject {
+    Q_OBJECT
+private slots:
+    void aKeyThatWasUnsetStaysUnsetAcrossSavingAndReloading() {
+        WindowDriver driver;
+        driver.start(withSlowTransfers(8));
+        driver.type("p2p.time", "");
+        QCOMPARE(driver.stepTime(), 33);
+        VERIFY_CONTAINS(driver.field("p2p.time").explanation().toStdString(), "Unset by you");
+        driver.answerWithPath(driver.path("plan"));
+        driver.press(QKeySequence::Save);
+        driver.drop({driver.path("plan.bubblescope")});
+        for (const int microbatches : {12, 16}) {
+            driver.write("start.json", withSlowTransfers(microbatches));
+            driver.press(Qt::Key_F5);
+            QCOMPARE(driver.stepTime(), 3 * (microbatches + 3));
+            VERIFY_CONTAINS(driver.notices(), "changed parallel.microbatches. Unset by you, and left so: p2p.time.");
+        }
+        driver.type("p2p.time", "1");
+        driver.press(Qt::Key_F5);
+        QCOMPARE(driver.scenario().p2p.time, 1);
+    }
+
+    void aKeyThatTheFileDroppedComesBackWithIt() {
+        WindowDriver driver;
+        driver.start(withSlowTransfers(8));
+        const double slow = driver.stepTime();
+        Json without = Json::parse(withSlowTransfers(8));
+        without.erase("p2p");
+        driver.write("start.json", without.dump());
+        driver.press(Qt::Key_F5);
+        QCOMPARE(driver.stepTime(), 33);
+        driver.write("start.json", withSlowTransfers(8));
+        driver.press(Qt::Key_F5);
+        QCOMPARE(driver.stepTime(), slow);
+    }
+
+    void aPresetThatReplacedTheFilesModelGetsNoneOfItsKeys() {
+        WindowDriver driver;
+        driver.start(Json{{"model", "deepseek-v3"}}.dump());
+        driver.document().set("model", "llama3-8b");
+        QVERIFY(reloaded(driver.scenario()).model == withSetting({}, "model", "llama3-8b").model);
+    }
+
+    void oneReloadTakesEveryFileThatChanged() {
+        WindowDriver driver;
+        driver.start(withSlowTransfers(8));
+        driver.drop({driver.write("other.json", withSlowTransfers(9))});
+        driver.write("start.json", withSlowTransfers(18));
+        driver.write("other.json", withSlowTransfers(19));
+        QTRY_VERIFY(QString::fromStdString(driver.notices()).contains(".json + "));
+        driver.clickButton("Reload");
+        QCOMPARE(driver.document().scenario(0).parallel.microbatches, 18);
+        QCOMPARE(driver.document().scenario(1).parallel.microbatches, 19);
+    }
+};
+
+BUBBLESCOPE_TEST(ReloadingTest)
+#include "reloading_test.moc"
