@@ -43,10 +43,17 @@ private:
         return collective;
     }
 
+    /// Transformer Engine and torchao cast an FP8 product's input, or its result's gradient, before they gather it.
+    [[nodiscard]] bool gathersInFp8(const Reshard& reshard) const {
+        const int maker = m_priced.graph.tensor(reshard.tensor).owner;
+        return reshard.collective == Collective::AllGather &&
+               (reshard.backward ? m_priced.costs[maker].fp8 : maker != reshard.op && m_priced.costs[reshard.op].fp8);
+    }
+
     void addReshard(const Reshard& reshard) {
         PricedCollective collective =
             priced({reshard.op, reshard.tensor, reshard.collective, Traffic::Tensor, CollectiveCause::Placement,
-                    reshard.backward, m_job.tensorGroup, reshard.bytes});
+                    reshard.backward, m_job.tensorGroup, reshard.bytes * (gathersInFp8(reshard) ? 0.5 : 1)});
         append(collective, hiddenByProduct(collective));
         if (reshard.collective == Collective::AllGather && !reshard.backward && operatorAt(reshard.op).savesInputs &&
             m_priced.graph.tensor(reshard.tensor).owner != reshard.op) {
@@ -136,7 +143,9 @@ private:
         const GroupSpan group = dispatch.group;
         const double tokens = dispatch.bytes / group.size / choices;
         const auto reached = [&](double places) { return 1 - std::pow(1 - 1 / places, choices); };
-        const double across = tokens * (group.nodes() - 1) * reached(group.nodes());
+        // A port carries tokens for its whole node, whose load evens out over all of the node's experts.
+        const double portLoad = m_job.busiestLoad(group.nodes()) / m_job.expertLoad;
+        const double across = tokens * portLoad * (group.nodes() - 1) * reached(group.nodes());
         const double inside = tokens * group.nodes() * (group.perNode - 1) * reached(group.size);
         const double efficiency = m_job.constants.deepEpEfficiency;
         const double seconds =

@@ -105,8 +105,10 @@ LayerProfile graphProfile(const Scenario& scenario, const Layout& layout, const 
     const PricedGraph& priced = estimate.graphs.emplace_back(
         "graph", withPins(std::move(imported.graph), scenario, pinned), estimate.job, true);
     const std::vector<double> crossing = bytesAcrossCuts(priced);
+    const std::vector<GraphLayer> layers = layersOfGraph(priced.graph);
+    estimate.job.setLayers(static_cast<int>(layers.size()));
     LayerProfile profile;
-    for (const auto& [range, leader] : layersOfGraph(priced.graph)) {
+    for (const auto& [range, leader] : layers) {
         profile.body.push_back(static_cast<int>(profile.kinds.size()));
         profile.kinds.push_back(
             layerKindOf(priced.graph.operators()[leader].name, priced, range, crossing[range.end], estimate.job));

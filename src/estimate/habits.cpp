@@ -97,6 +97,8 @@ Habits::Habits(const Scenario& scenario, const Layout& layout, bool classicModel
     fp8 = *given.precision == Precision::Fp8;
     pytorchSharding = framework == Framework::Torchtitan || framework == Framework::Fsdp;
     setGradientTypes(*this, given);
+    momentBytes = bytesOfPrecision(*given.momentDtype);
+    masterBytes = pytorchSharding || type == DataType::Float ? 0 : bytesOfPrecision(*given.masterDtype);
     setReplicaTraffic(*this, scenario, layout);
     setOverlap(*this, scenario, layout, early);
     overlapsTensorBackward = framework == Framework::Megatron || framework == Framework::MegatronTe;

@@ -52,6 +52,9 @@ struct Habits {
     Modules selected = 0;     ///< Otherwise, what it repeats.
     bool unevenExperts = false;
     bool deepEp = false;
+
+    double momentBytes = 4; ///< Each of Adam's two.
+    double masterBytes = 4; ///< The optimiser's own copy of a weight; 0 where the weight itself serves.
 };
 
 } // namespace bubblescope

@@ -83,10 +83,17 @@ Job::Job(const Scenario& scenario, const Layout& layout, const Constants& fitted
     fp8Rate = device.fp8Rate.value_or(0) * sustained * constants.fp8Efficiency;
     memoryRate = device.memoryRate * constants.memoryEfficiency;
     if (habits.unevenExperts && sizes.ep > 1 && scenario.model) {
-        // The largest of n normal loads lies about sqrt(2 ln n) deviations above their mean.
-        const double localExperts = std::max(1, *scenario.model->experts / sizes.ep);
-        expertLoad = 1 + constants.expertImbalance * std::sqrt(2 * std::log(sizes.ep) / localExperts);
+        m_unevenExperts = *scenario.model->experts;
+        expertLoad = busiestLoad(sizes.ep);
     }
+}
+
+double Job::busiestLoad(int places) const {
+    if (m_unevenExperts == 0) {
+        return 1;
+    }
+    // The largest of n normal loads lies about sqrt(2 ln n) deviations above their mean.
+    return 1 + constants.expertImbalance * std::sqrt(2 * std::log(places) / std::max(1, m_unevenExperts / places));
 }
 
 double Job::trafficCost(Traffic kind, double seconds, double bytes) const {

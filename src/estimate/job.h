@@ -52,12 +52,23 @@ struct Job {
     double memoryRate = 0;
     double expertLoad = 1; ///< The busiest expert-parallel rank's tokens over the mean.
 
+    /// The share of compute that can hide ZeRO's traffic. That runs a layer apart, so one of a rank's layers hides
+    /// none.
+    double prefetchCover = 1;
+
+    void setLayers(int layers) { prefetchCover = 1 - 1 / std::max(2.0, static_cast<double>(layers) / sizes.pp); }
+
+    /// With the experts shared out evenly, the tokens of the busiest of so many places over the mean.
+    [[nodiscard]] double busiestLoad(int places) const;
+
     /// Calibrated cost of traffic that takes `seconds`, in which a rank sends `bytes`.
     [[nodiscard]] double trafficCost(Traffic kind, double seconds, double bytes) const;
     [[nodiscard]] double collectiveCost(Traffic kind, Collective collective, double bytes, GroupSpan group) const;
-    /// What is left of traffic that runs beside compute which takes `cover`.
+    /// What is left of traffic that runs beside compute which takes `cover`. The traffic slows the compute, and
+    /// whichever then ends later sets the time.
     [[nodiscard]] double exposedBeside(double traffic, double cover) const {
-        return traffic - (1 - constants.interference) * std::min(traffic, cover);
+
+        return std::max(traffic - cover, constants.interference * traffic);
     }
     [[nodiscard]] bool shareNode(int pipelineRank, int other) const {
         return grids.dense.shareNodes(pipelineAxis, pipelineRank, other, device.devicesPerNode);
@@ -66,6 +77,7 @@ struct Job {
 private:
     double m_byteWeight = 0;
     bool m_countsTraffic = true;
+    int m_unevenExperts = 0; ///< How many experts there are, if their loads differ.
 };
 
 } // namespace bubblescope

@@ -157,7 +157,8 @@ private:
             experts -= m_job.constants.expertHidden * std::min(experts, cover);
         }
         traffic[Traffic::Data] =
-            m_habits.overlapsData ? m_job.exposedBeside(replicaTraffic, cover + traffic.total()) : replicaTraffic;
+            m_habits.overlapsData ? m_job.exposedBeside(replicaTraffic, (cover + traffic.total()) * m_job.prefetchCover)
+                                  : replicaTraffic;
         return {compute, recompute, traffic.total(),
                 m_habits.fusesExperts ? experts * (1 - m_job.constants.interference) : 0};
     }

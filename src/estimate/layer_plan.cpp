@@ -66,6 +66,16 @@ RecomputeMode modeOfPolicy(RecomputePolicy policy) {
     return policy == RecomputePolicy::Full ? RecomputeMode::Full : RecomputeMode::Select;
 }
 
+bool asksForMode(const Training& training, RecomputeMode mode) {
+    if (!training.recomputeLayers) {
+        return modeOfPolicy(*training.recompute) == mode;
+    }
+    const std::optional<Matrix>& counts = training.recomputeLayers->counts[mode];
+    return counts && std::ranges::any_of(counts->rows, [](const std::vector<double>& row) {
+               return std::ranges::any_of(row, [](double count) { return count > 0; });
+           });
+}
+
 int StagePlan::layers() const {
     return std::accumulate(values.begin(), values.end(), 0);
 }
@@ -137,12 +147,17 @@ LayerPlan layerPlanOf(const Scenario& scenario, const Placement& placement, int 
     return plan;
 }
 
+Matrix layerMatrixOf(const LayerPlan& plan, const Placement& placement) {
+    std::vector<int> counts(plan.size());
+    std::ranges::transform(plan, counts.begin(), &StagePlan::layers);
+    return matrixByRank(counts, placement);
+}
+
 Scenario withLayerPlan(const Scenario& scenario, const LayerPlan& plan, const Placement& placement,
                        std::string_view origin) {
     std::vector<int> counts(plan.size());
     Json patch;
-    std::ranges::transform(plan, counts.begin(), &StagePlan::layers);
-    patch["parallel"]["layers_per_stage"] = matrixByRank(counts, placement).rows;
+    patch["parallel"]["layers_per_stage"] = layerMatrixOf(plan, placement).rows;
     for (const RecomputeMode mode : modesFromFirstLayer) {
         if (mode == RecomputeMode::None) {
             continue;

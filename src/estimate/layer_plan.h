@@ -25,6 +25,9 @@ std::vector<int> evenSplit(int layers, int stages);
 
 RecomputeMode modeOfPolicy(RecomputePolicy policy);
 
+/// Whether the recompute settings put some layer in this mode, which is not RecomputeMode::None.
+bool asksForMode(const Training& training, RecomputeMode mode);
+
 /// Layers of each stage in model order: from layers_per_stage or layer_offsets, else as even as possible.
 /// Refuses a split that loses layers.
 std::vector<int> layersByStage(const Scenario& scenario, const Placement& placement, int layers);
@@ -35,6 +38,9 @@ LayerPlan layerPlanOf(const Scenario& scenario, const Placement& placement, int 
 /// Values by stage as a [chunk][rank] matrix, and back.
 Matrix matrixByRank(std::span<const int> byStage, const Placement& placement);
 std::vector<int> countsByStage(const Matrix& matrix, const std::string& key, const Placement& placement);
+
+/// A plan's layer counts as such a matrix.
+Matrix layerMatrixOf(const LayerPlan& plan, const Placement& placement);
 
 /// The scenario with this plan written into layers_per_stage and recompute_layers.
 Scenario withLayerPlan(const Scenario& scenario, const LayerPlan& plan, const Placement& placement,

@@ -1,5 +1,7 @@
 #include "estimate/replica_costs.h"
 
+#include <algorithm>
+
 namespace bubblescope {
 namespace {
 
@@ -12,6 +14,11 @@ double overReplicas(const WeightCounts& weights, const Job& job, const Cost& cos
 double shardedElements(const WeightCounts& weights, const Job& job) {
     return overReplicas(weights, job,
                         [](double elements, const Replicas& replicas) { return elements / replicas.shards; });
+}
+
+/// For each parameter, against 32-bit state. The optimiser reads and writes all of its state once.
+double bytesSaved(const Habits& habits) {
+    return 2 * (4 - habits.momentBytes) + (habits.masterBytes > 0 ? 4 - habits.masterBytes : 0);
 }
 
 double overShards(Collective collective, double bytesEach, const WeightCounts& weights, const Job& job) {
@@ -32,18 +39,20 @@ StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
         return {.weights = lasting * weightBytes};
     }
     const double gradients = (habits.scattersEachBackward ? shard : whole) * habits.gradientBytes;
-    constexpr double adamBytes = 8;
+    const double optimizer = shard * (2 * habits.momentBytes + habits.masterBytes);
     if (habits.pytorchSharding) {
         // The 32-bit weights last. Unless they are gathered layer by layer, a working copy stays beside them.
-        const double working = habits.gathersForBackward ? 0 : whole * weightBytes;
-        return {(habits.zeroStage >= 2 ? shard : whole) * 4 + working, gradients, shard * adamBytes};
+        const bool runsOnThem = weightBytes == 4 && habits.zeroStage < 2;
+        const double working = habits.gathersForBackward || runsOnThem ? 0 : whole * weightBytes;
+        return {(habits.zeroStage >= 2 ? shard : whole) * 4 + working, gradients, optimizer};
     }
-    const double masterBytes = weightBytes < 4 ? 4 : 0;
-    return {lasting * weightBytes, gradients, shard * (adamBytes + masterBytes)};
+    return {lasting * weightBytes, gradients, optimizer};
 }
 
 double optimizerWorkspaceOf(const WeightCounts& weights, const Job& job) {
-    return job.habits.gradientBytes < 4 ? 4 * shardedElements(weights, job) / bytesPerGiB : 0;
+    // Optimisers for narrow state read the gradients as they are.
+    return job.habits.gradientBytes < 4 && bytesSaved(job.habits) == 0 ? 4 * shardedElements(weights, job) / bytesPerGiB
+                                                                       : 0;
 }
 
 double optimizerTimeOf(const WeightCounts& weights, const Job& job) {
@@ -52,7 +61,8 @@ double optimizerTimeOf(const WeightCounts& weights, const Job& job) {
     }
     const double shard = shardedElements(weights, job);
     const double cleared = (job.habits.scattersEachBackward ? shard : weights.total()) * job.habits.gradientBytes;
-    return (shard * job.constants.optimizerBytes + cleared) / job.memoryRate * job.computeFactor;
+    return (shard * std::max(0.0, job.constants.optimizerBytes - 2 * bytesSaved(job.habits)) + cleared) /
+           job.memoryRate * job.computeFactor;
 }
 
 double gatherTimeOf(const WeightCounts& weights, const Job& job) {

@@ -1,6 +1,6 @@
 #include "estimate/costs.h"
 #include "estimate/gradient_buckets.h"
-#include "estimate/replica_costs.h"
+#include "estimate/optimizer_step.h"
 
 namespace bubblescope {
 namespace {
@@ -55,25 +55,6 @@ void setManualTransfers(StageCosts& costs, const Scenario& scenario, const Layou
     const double share =
         *options.ratio == TrafficRatio::ComputeOnly ? 0 : *options.p2pShare * *options.calibration.ppTraffic;
     std::ranges::fill(costs.transferTimes, share * slowest / layout.shape.seqSplits);
-}
-
-void addOptimizerStep(StageCosts& costs, const Layout& layout, const Job& job, const StageLayers& layers) {
-    const Placement& placement = layout.placement();
-    for (int rank = 0; rank < placement.ranks(); ++rank) {
-        costs.ranks[rank].optimizerTime += job.scoring ? 0 : job.constants.stepOverheadMs * 1e-3 * job.computeFactor;
-        WeightCounts weights;
-        double activations = 0;
-        for (int chunk = 0; chunk < placement.chunks(); ++chunk) {
-            const int cell = placement.cellAt(chunk, rank);
-            layers.forEach(placement.stageOfCell(cell),
-                           [&](const LayerKind& kind, RecomputeMode) { weights.add(kind.detail.weights); });
-            activations += costs.cells[cell].activationMemory;
-        }
-        // The step reuses the activations' memory. What it needs beyond 1F1B's peak is booked on the last backward.
-        const int inFlight = std::min(layout.shape.microbatches, placement.ranks() - rank);
-        double& workspace = costs.cells[placement.cellAt(0, rank)].backwardWorkspace;
-        workspace = std::max(workspace, optimizerWorkspaceOf(weights, job) - inFlight * activations);
-    }
 }
 
 } // namespace

@@ -44,6 +44,19 @@ void requireSequenceFits(const ModelShape& shape, const Expansion& expansion, co
     }
 }
 
+/// The keys and values of one sequence in all layers, in bytes.
+double cacheBytesOf(const ModelShape& shape, const Expansion& expansion) {
+    const auto& mla = shape.model.mla;
+    const auto width =
+        static_cast<double>(mla ? *mla->kvLoraRank + *mla->qkRopeHeadDim : 2 * shape.kvHeads * shape.headDim);
+    const std::int64_t window = std::min<std::int64_t>(*shape.model.slidingWindow, expansion.sequence);
+    double tokens = 0;
+    for (const LayerVariant variant : shape.variants()) {
+        tokens += static_cast<double>(variant.windowed ? window : expansion.sequence);
+    }
+    return tokens * width * bytesOf(expansion.type);
+}
+
 std::string variantName(LayerVariant variant) {
     return fmt::format("{}{} layer", variant.windowed ? "windowed " : "", variant.experts ? "expert" : "dense");
 }
@@ -73,12 +86,20 @@ public:
     }
 
     LayerProfile assemble(Diagnostics& diagnostics) && {
+        m_estimate.job.setLayers(m_shape.layers);
         m_estimate.graphs.reserve(8);
         m_estimate.itemsPerMicrobatch = static_cast<double>(m_expansion.batch * m_expansion.sequence);
         m_profile.head = layerOf("embedding", embeddingGraph(m_shape, m_expansion), false);
         addBody();
         addTail();
         finishProfile(m_profile, std::move(m_estimate), m_scenario, m_pinned, diagnostics);
+        if (!habits().training) {
+            diagnostics.push_back(
+                warning("training.mode",
+                        "inference is one forward pass over each sequence, with no decoding. Its memory leaves out the "
+                        "KV cache, which takes {} for each sequence, over all of a replica's devices.",
+                        formatMemory(cacheBytesOf(m_shape, m_expansion) / bytesPerGiB, Units::Physical)));
+        }
         return std::move(m_profile);
     }
 

@@ -1,14 +1,12 @@
 #include "evaluate/evaluation.h"
 
-#include "base/parallel_for.h"
 #include "base/text.h"
+#include "estimate/estimate.h"
 #include "evaluate/measured_step.h"
 #include "evaluate/preparation.h"
-#include "simulate/engine.h"
-#include "simulate/transfers.h"
 #include "synthesize/synthesis.h"
 
-#include <atomic>
+#include <algorithm>
 
 namespace bubblescope {
 namespace {
@@ -29,6 +27,25 @@ std::shared_ptr<const Order> orderFor(const Evaluation& evaluation, const Evalua
     return std::make_shared<const Order>(generateOrder(*layout.schedule, layout.request()));
 }
 
+/// The state's type is an assumption until the user gives it, so they are told where it decides the verdict.
+std::string narrowStateHint(const Evaluation& evaluation) {
+    const Training& training = evaluation.scenario.training;
+    if (!evaluation.profile || !evaluation.profile->estimate || training.momentDtype.isGiven() ||
+        training.masterDtype.isGiven()) {
+        return {};
+    }
+    const StageCosts& costs = evaluation.costs;
+    for (std::size_t rank = 0; rank < costs.ranks.size(); ++rank) {
+        if (costs.excess(evaluation.analysis.ranks[rank].peak.total - costs.ranks[rank].staticMemory.optimizer / 2) >
+            0) {
+            return {};
+        }
+    }
+    return fmt::format(" This takes Adam's state as 32-bit. If the run keeps it in 16 bits, it fits: set "
+                       "training.moment_dtype{} to bf16.",
+                       evaluation.profile->estimate->job.habits.masterBytes > 0 ? " and training.master_dtype" : "");
+}
+
 void warnOfMemory(Evaluation& evaluation) {
     const auto& ranks = evaluation.analysis.ranks;
     const auto over = std::ranges::count(ranks, false, &RankAnalysis::fits);
@@ -41,10 +58,10 @@ void warnOfMemory(Evaluation& evaluation) {
     const double peak = evaluation.analysis.peakMemory();
     const double reserve = costs.reserve.needed(peak) - peak;
     evaluation.diagnostics.push_back(
-        warning("memory_limit", "{} out of memory. Rank {} needs {}{}, which is {} over the limit of {}.",
+        warning("memory_limit", "{} out of memory. Rank {} needs {}{}, which is {} over the limit of {}.{}",
                 counted(over, "rank runs", "ranks run"), fullest, memory(peak),
                 reserve > 0 ? fmt::format(" plus {} for the runtime", memory(reserve)) : "", memory(costs.excess(peak)),
-                memory(*costs.memoryLimit)));
+                memory(*costs.memoryLimit), narrowStateHint(evaluation)));
 }
 
 } // namespace
@@ -75,26 +92,6 @@ std::string titleOf(const Evaluation& evaluation) {
         return scenario.model->name;
     }
     return fmt::format("{} on {}", evaluation.layout.schedule->name, counted(evaluation.layout.pp(), "rank"));
-}
-
-std::vector<double> stageSensitivity(const Evaluation& evaluation, const Progress& progress) {
-    constexpr double faster = 0.9;
-    const Placement& placement = evaluation.layout.placement();
-    const Program program = compileWithTransfers(*evaluation.order, evaluation.costs.transferMode);
-    std::vector<double> gains(program.deadlocks ? 0 : placement.stages());
-    std::atomic<int> done = 0;
-    parallelFor(gains.size(), [&](std::size_t stage) {
-        progress.throwIfCancelled();
-        StageCosts costs = evaluation.costs;
-        for (int index = 0; index < placement.cells(); ++index) {
-            if (placement.stageOfCell(index) == static_cast<int>(stage)) {
-                costs.cells[index].scaleTimes(faster);
-            }
-        }
-        gains[stage] = evaluation.timeline.stepTime - Engine(program).stepTime(costs);
-        progress.report(++done / static_cast<double>(gains.size()), "Timing each stage");
-    });
-    return gains;
 }
 
 } // namespace bubblescope

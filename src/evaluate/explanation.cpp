@@ -73,12 +73,9 @@ Throughput throughputOf(const Evaluation& evaluation, const StageLayers& layers)
 
 void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
     const EstimatorOptions& options = evaluation.scenario.estimator;
-    const bool partial = *options.ratio == TrafficRatio::ComputeOnly ||
-                         *options.ratio == TrafficRatio::CommunicationOnly ||
-                         *options.recomputeCost != RecomputeCost::Both || *options.p2p == TransferCost::None;
     if (*options.metric == CostMetric::Flop) {
         explanation.trust = "Times are a relative score in TFLOP, good only for comparing layouts.";
-    } else if (partial) {
+    } else if (leavesCostsOut(evaluation.scenario)) {
         explanation.trust = "The estimator's options leave some costs out, so this is no real step time.";
     } else if (options.calibration != Calibration()) {
         explanation.trust = "Calibrated to your own measurements.";
@@ -86,6 +83,11 @@ void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
         explanation.trust = fmt::format("No measured run stands behind {}; the error is unknown.", explanation.device);
     } else if (costSourceOf(evaluation.scenario) == CostSource::Graph || evaluation.layout.shape.forwardOnly) {
         explanation.trust = "Only transformer training was measured, so the error here is unknown.";
+    } else if (*evaluation.scenario.training.precision == Precision::Fp32 ||
+               evaluation.scenario.training.framework == Framework::MindFormers) {
+        explanation.trust =
+            fmt::format("No run {} was measured, so the error here is unknown.",
+                        *evaluation.scenario.training.precision == Precision::Fp32 ? "in fp32" : "under MindFormers");
     } else {
         explanation.typicalError = shippedFit().typicalError;
         explanation.trust =
@@ -109,6 +111,12 @@ std::vector<Interval> lastBackwards(const Timeline& timeline, int rank) {
 }
 
 } // namespace
+
+bool leavesCostsOut(const Scenario& scenario) {
+    const EstimatorOptions& options = scenario.estimator;
+    return *options.ratio == TrafficRatio::ComputeOnly || *options.ratio == TrafficRatio::CommunicationOnly ||
+           *options.recomputeCost != RecomputeCost::Both || (*options.p2p == TransferCost::None && !scenario.p2p.time);
+}
 
 std::optional<Explanation> explain(const Evaluation& evaluation) {
     if (!isEstimated(evaluation)) {

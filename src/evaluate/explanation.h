@@ -43,6 +43,9 @@ struct Explanation {
     std::vector<RankSplit> ranks;
 };
 
+/// Whether the estimator's options drop some kind of cost from the step time.
+bool leavesCostsOut(const Scenario& scenario);
+
 /// Nothing for typed or measured costs, or after a deadlock.
 std::optional<Explanation> explain(const Evaluation& evaluation);
 

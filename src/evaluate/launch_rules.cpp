@@ -1,6 +1,7 @@
 #include "evaluate/launch_rules.h"
 
 #include "base/text.h"
+#include "evaluate/launch_check.h"
 
 #include <fmt/format.h>
 
@@ -10,17 +11,13 @@
 namespace bubblescope {
 namespace {
 
-class LaunchRules {
+/// The rules on how the devices, the model and the sequence divide.
+class SizeRules : public LaunchCheck {
 public:
-    explicit LaunchRules(const Scenario& scenario)
-        : m_scenario(scenario), m_parallel(scenario.parallel), m_training(scenario.training), m_pp(*m_parallel.pp),
-          m_tp(*m_parallel.tp), m_cp(*m_parallel.cp) {}
+    using LaunchCheck::LaunchCheck;
 
-    Diagnostics problems() {
-        if (!m_training.framework && nameOfKey("parallel.zero_stage") == "parallel.zero_stage" &&
-            nameOfKey("parallel.pp") == "parallel.pp") {
-            return {};
-        }
+    /// Returns the replicas, where they are known.
+    std::optional<std::int64_t> check() {
         const std::optional<std::int64_t> dp = replicas();
         checkZero();
         if (m_scenario.model) {
@@ -28,43 +25,10 @@ public:
             checkExperts(*m_scenario.model, dp);
         }
         checkSequence();
-        if (const auto count = microbatches(dp); count && m_pp > 1) {
-            checkSchedule(*count);
-            checkMicrobatches(*count);
-        }
-        checkInterleaving();
-        checkRecompute();
-        return std::move(m_problems);
+        return dp;
     }
 
 private:
-    /// The key as the user's file spells it.
-    [[nodiscard]] std::string nameOfKey(const std::string& key) const {
-        const auto origin = m_scenario.provenance.origins.find(key);
-        const std::size_t colon =
-            origin == m_scenario.provenance.origins.end() ? std::string::npos : origin->second.rfind(": ");
-        if (colon == std::string::npos) {
-            return key;
-        }
-        const std::string name = origin->second.substr(colon + 2);
-        return name.substr(0, name.find(" (default"));
-    }
-
-    [[nodiscard]] std::string setting(const std::string& key, std::int64_t value) const {
-        return fmt::format("{} ({})", nameOfKey(key), value);
-    }
-
-    [[nodiscard]] bool isOneOf(std::initializer_list<Framework> frameworks) const {
-        return m_training.framework && std::ranges::find(frameworks, *m_training.framework) != frameworks.end();
-    }
-
-    [[nodiscard]] bool isMegatron() const { return isOneOf({Framework::Megatron, Framework::MegatronTe}); }
-
-    template <class... Args>
-    void error(std::string key, fmt::format_string<Args...> format, Args&&... args) {
-        m_problems.push_back({Severity::Error, std::move(key), fmt::format(format, std::forward<Args>(args)...)});
-    }
-
     static std::int64_t largestDivisor(std::int64_t number, std::int64_t atMost) {
         while (number % atMost != 0) {
             --atMost;
@@ -87,7 +51,7 @@ private:
             return *m_parallel.dp;
         }
         if (!devices) {
-            if (m_training.framework && nameOfKey("parallel.tp") != "parallel.tp") {
+            if (m_training.framework && cameFromFramework(m_scenario, "parallel.tp")) {
                 m_problems.push_back(
                     warning("cluster.devices",
                             "the files do not give the world size, so one replica ({}) is assumed. Give the "
@@ -170,13 +134,14 @@ private:
         const std::int64_t group = std::int64_t{ep} * m_parallel.expertTp.value_or(*m_parallel.tp);
         const std::int64_t stageDevices = dp.value_or(1) * m_tp * m_cp;
         if (stageDevices % group != 0) {
-            const std::int64_t least = std::lcm(m_tp * m_cp, group);
+            // Their least common multiple, which can pass 64 bits.
+            const std::int64_t groups = m_tp * m_cp / std::gcd(m_tp * m_cp, group);
             m_problems.push_back(
                 {dp ? Severity::Error : Severity::Warning, "parallel.ep",
                  fmt::format("{} x {} needs a multiple of {} devices in each stage, but the world size leaves {}. "
                              "Launch a multiple of {} devices, or lower it.",
                              setting("parallel.ep", ep), setting("parallel.expert_tp", group / ep), group, stageDevices,
-                             static_cast<double>(least) * static_cast<double>(m_pp))});
+                             static_cast<double>(groups * m_pp) * static_cast<double>(group))});
         }
         if (isMegatron() && m_tp > 1 && !*m_parallel.sequenceParallel) {
             error("parallel.sequence_parallel", "Megatron-LM trains experts under {} only with {}. Turn it on.",
@@ -202,130 +167,18 @@ private:
                   setting("training.seq_len", *m_training.seqLen), setting("model.learned_positions", positions));
         }
     }
-
-    std::optional<std::int64_t> microbatches(std::optional<std::int64_t> dp) {
-        if (!m_training.globalBatch || m_parallel.microbatches) {
-            return m_parallel.microbatches;
-        }
-        const std::int64_t each = dp.value_or(1) * *m_training.microBatch;
-        if (*m_training.globalBatch % each != 0) {
-            error("training.global_batch",
-                  "the global batch, {}, does not divide by {} x {} data-parallel replicas = {}. Use {}.",
-                  setting("training.global_batch", *m_training.globalBatch),
-                  setting("training.micro_batch", *m_training.microBatch), dp.value_or(1), each,
-                  (*m_training.globalBatch / each + 1) * each);
-            return std::nullopt;
-        }
-        return *m_training.globalBatch / each;
-    }
-
-    void tooFewMicrobatches(std::int64_t count, std::int64_t least, std::string_view who) {
-        error("parallel.microbatches", "{} gives {}, but {} with {} needs at least {}. Raise it, or use fewer stages.",
-              nameOfKey(m_parallel.microbatches ? "parallel.microbatches" : "training.global_batch"),
-              counted(count, "micro-batch", "micro-batches"), who, setting("parallel.pp", m_pp), least);
-    }
-
-    [[nodiscard]] std::string scheduleName() const {
-        const char* implied = *m_parallel.vpp > 1 ? "interleaved" : "1f1b";
-        return lowerCase(m_parallel.schedule.value_or(m_scenario.order.empty() ? implied : "custom"));
-    }
-
-    void checkSchedule(std::int64_t count) {
-        if (!m_training.framework) {
-            return;
-        }
-        const std::vector<std::string_view> itsOwn = schedulesOf(*m_training.framework);
-        const std::string schedule = scheduleName();
-        // In whole groups of pp micro-batches, these three are one order.
-        const bool isPlainInterleaving =
-            (schedule == "interleaved" || schedule == "interleaved-pytorch" || schedule == "interleaved-mindspore") &&
-            count % m_pp == 0 && m_parallel.groupSize.value_or(*m_parallel.pp) == m_pp;
-        const bool loadsFromCsv = isOneOf({Framework::Torchtitan}) && schedule == "custom";
-        if (std::ranges::find(itsOwn, schedule) == itsOwn.end() && !(isPlainInterleaving && itsOwn.size() > 1) &&
-            !loadsFromCsv) {
-            error("training.framework", "{} does not have the schedule {}. It has {}.", nameOf(*m_training.framework),
-                  excerpt(schedule), fmt::join(itsOwn, ", "));
-        }
-    }
-
-    void checkMicrobatches(std::int64_t count) {
-        const std::string schedule = scheduleName();
-        const std::int64_t group = m_parallel.groupSize.value_or(*m_parallel.pp);
-        if (schedule == "dualpipev" && count < 2 * m_pp) {
-            tooFewMicrobatches(count, 2 * m_pp, isOneOf({Framework::MindFormers}) ? "zero_bubble_v" : "DualPipeV");
-        } else if (count < m_pp && isOneOf({Framework::MindFormers})) {
-            tooFewMicrobatches(count, m_pp, "MindFormers");
-        } else if (count < m_pp && schedule == "1f1b" && isOneOf({Framework::Torchtitan})) {
-            tooFewMicrobatches(count, m_pp, "PyTorch's 1F1B");
-        } else if (schedule != "interleaved" || *m_parallel.vpp == 1 || !isMegatron()) {
-            return;
-        } else if (count < m_pp) {
-            tooFewMicrobatches(count, m_pp, "interleaving");
-        } else if (group < m_pp || group > count) {
-            error("parallel.group_size", "the group size, {}, must lie between {} and the {} micro-batches. Use {}.",
-                  setting("parallel.group_size", group), setting("parallel.pp", m_pp), count, m_pp);
-        } else if (count % group != 0 && count % group < m_pp) {
-            error("parallel.microbatches",
-                  "interleaving runs the {} micro-batches in groups of {}, and the last group of {} is shorter than "
-                  "{}. Change {} to give {}.",
-                  count, group, count % group, setting("parallel.pp", m_pp),
-                  nameOfKey(m_parallel.microbatches ? "parallel.microbatches" : "training.global_batch"),
-                  (count / group + 1) * group);
-        }
-    }
-
-    void checkInterleaving() {
-        if (isMegatron() && m_pp == 2 && *m_parallel.vpp > 1 && m_training.overlap.pp == false) {
-            error("training.overlap.pp",
-                  "interleaving over two ranks needs overlapped p2p transfers, which {} turns off. Change that, or use "
-                  "more ranks.",
-                  nameOfKey("training.overlap.pp"));
-        }
-    }
-
-    void checkRecompute() {
-        if (*m_training.recompute == RecomputePolicy::PerOperator && m_training.framework &&
-            !isOneOf({Framework::Torchtitan, Framework::Fsdp})) {
-            error("training.recompute", "{} has no per-operator recompute. Use selective.",
-                  nameOf(*m_training.framework));
-        }
-        const auto& byLayer = m_training.recomputeLayers;
-        const bool hasFull =
-            byLayer ? byLayer->counts[RecomputeMode::Full].has_value() : *m_training.recompute == RecomputePolicy::Full;
-        if (isOneOf({Framework::MindFormers}) && *m_parallel.seqSplits > 1 && hasFull) {
-            error("parallel.seq_splits",
-                  "{} cannot be combined with full recompute. Use select_recompute, or no sequence split.",
-                  setting("parallel.seq_splits", *m_parallel.seqSplits));
-        }
-    }
-
-    const Scenario& m_scenario;
-    const Parallel& m_parallel;
-    const Training& m_training;
-    std::int64_t m_pp;
-    std::int64_t m_tp;
-    std::int64_t m_cp;
-    Diagnostics m_problems;
 };
 
 } // namespace
 
-std::vector<std::string_view> schedulesOf(Framework framework) {
-    switch (framework) {
-    case Framework::MindFormers:
-        return {"1f1b", "interleaved-mindspore", "interleaved-less-memory", "dualpipev", "gpipe"};
-    case Framework::Torchtitan:
-    case Framework::Fsdp:
-        return {"1f1b", "interleaved-pytorch", "interleaved-zb", "zbv", "dualpipev", "looped-bfs", "gpipe"};
-    case Framework::MegatronDeepSpeed:
-        return {"1f1b"};
-    default:
-        return {"1f1b", "interleaved"};
-    }
-}
-
 Diagnostics launchProblems(const Scenario& scenario) {
-    return LaunchRules(scenario).problems();
+    Diagnostics problems;
+    if (scenario.training.framework || cameFromFramework(scenario, "parallel.zero_stage") ||
+        cameFromFramework(scenario, "parallel.pp")) {
+        const std::optional<std::int64_t> replicas = SizeRules(scenario, problems).check();
+        checkScheduleRules(scenario, replicas, problems);
+    }
+    return problems;
 }
 
 } // namespace bubblescope

@@ -7,6 +7,7 @@
 #include "simulate/waits.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace bubblescope {
@@ -25,6 +26,34 @@ std::string relativeTo(double value, double reference) {
                : fmt::format("{} {} than", formatPercent(std::abs(share)), share < 0 ? "shorter" : "longer");
 }
 
+/// The measured step's idle time by its causes in the replay, and what would shrink the largest.
+std::string idleInWords(const Analysis& measured) {
+    const auto share = [&](double bubble) { return bubble / (1 + measured.bubble.total()); };
+    struct Cause {
+        double share;
+        std::string_view name;
+        std::string_view remedy;
+    };
+    std::array causes{
+        Cause{share(measured.bubble.ideal), "the schedule filling and draining",
+              " More micro-batches or another schedule would shrink the first."},
+        Cause{share(measured.bubble.imbalance), "uneven stages", " Balancing the layers would shrink the first."},
+        Cause{share(measured.bubble.communication), "communication", ""},
+        Cause{share(measured.bubble.recompute), "recompute", ""},
+        Cause{share(measured.bubble.unexplained), "what the replay does not explain", ""}};
+    std::ranges::stable_sort(causes, std::greater(), &Cause::share);
+    std::vector<std::string> parts;
+    for (const Cause& cause : causes) {
+        if (std::abs(cause.share) >= noticeableDelay) {
+            parts.push_back(fmt::format("{} to {}", formatPercent(cause.share), cause.name));
+        }
+    }
+    return parts.empty()
+               ? ""
+               : fmt::format(" The ranks lose {} of the step: {}.{}", formatPercent(share(measured.bubble.total())),
+                             fmt::join(parts, ", "), causes[0].remedy);
+}
+
 Finding replayFinding(const Evaluation& evaluation, const KeptTrace& trace, const Timeline& measured) {
     const auto time = [&](double value) { return formatTime(value, measured.units); };
     const double simulated = evaluation.analysis.stepTime;
@@ -33,15 +62,22 @@ Finding replayFinding(const Evaluation& evaluation, const KeptTrace& trace, cons
     }
     if (!evaluation.measured) {
         const double median = stepSpreadOf(trace).median;
+        const int microbatches = evaluation.layout.shape.microbatches;
+        const std::string perMicrobatch =
+            microbatches == measured.shape.microbatches
+                ? ""
+                : fmt::format(" For each micro-batch, that is {} measured.",
+                              relativeTo(simulated / microbatches, median / measured.shape.microbatches));
         return {
             FindingKind::Replay,
             fmt::format("The schedule, sizes or costs differ from the traced run's, so this is a prediction: {}, {} "
-                        "the measured {}.",
-                        time(simulated), relativeTo(simulated, median), time(median))};
+                        "the measured {}.{}",
+                        time(simulated), relativeTo(simulated, median), time(median), perMicrobatch)};
     }
     return {FindingKind::Replay,
-            fmt::format("Step {} took {}. Its replay takes {}, {} that.", trace.step, time(measured.stepTime),
-                        time(simulated), relativeTo(simulated, measured.stepTime))};
+            fmt::format("Step {} took {}. Its replay takes {}, {} that.{}", trace.step, time(measured.stepTime),
+                        time(simulated), relativeTo(simulated, measured.stepTime),
+                        idleInWords(evaluation.measured->analysis))};
 }
 
 Finding spreadFinding(const KeptTrace& trace, Units units) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evaluate/measured_shape.h"
 #include "scenario/measurement.h"
 #include "simulate/timeline.h"
 
@@ -19,13 +20,6 @@ void forEachSpan(const Timeline& timeline, int rank, const std::function<void(Sp
 
 /// Refuses a name that forEachSpan() never gives.
 void addSpan(RankLanes& lanes, const NamedSpan& span);
-
-/// Calls `visit` for the block's action, and for its backward if it is fused.
-void forEachAction(const RankLanes& lanes, const Block& block, const std::function<void(Action)>& visit);
-
-/// Sets the timeline's shape from its blocks. Returns, in words, the first thing that keeps it from being one whole
-/// step, such as a missing action; empty when it is one.
-[[nodiscard]] std::string findShape(Timeline& timeline);
 
 /// Everything but the rows.
 KeptStep keptHeaderOf(const Timeline& timeline);

@@ -9,9 +9,12 @@ namespace bubblescope {
 namespace {
 
 void requireWork(const StageCosts& costs, CostSource source) {
-    if (std::ranges::none_of(costs.cells, [](const CellCosts& cell) { return cell.forward.compute > 0; })) {
+    // Bubbles are shares of the work, and below this they can overflow.
+    constexpr double leastTime = 1e-100;
+    if (std::ranges::none_of(costs.cells, [](const CellCosts& cell) { return cell.forward.compute > leastTime; })) {
         refuse(source == CostSource::Stages ? "stages.forward" : "",
-               "every forward time is zero, so there is no work to simulate. Give at least one stage a time.");
+               "every forward time is zero, or too small to compute with, so there is no work to simulate. Give at "
+               "least one stage a time.");
     }
 }
 
@@ -65,12 +68,13 @@ Evaluation prepare(const Scenario& scenario) {
         const LayerProfile& profile = evaluation.profile.emplace(layerProfileOf(scenario, layout, warnings));
         evaluation.derived.layers = static_cast<int>(profile.body.size());
         evaluation.plan = layerPlanOf(scenario, layout.placement(), *evaluation.derived.layers);
+        evaluation.derived.layersPerStage = layerMatrixOf(evaluation.plan, layout.placement());
         evaluation.costs = stageCostsOf(scenario, layout, profile, evaluation.plan);
+        addOnce(warnings, profileWarnings(scenario, profile));
     }
     requireWork(evaluation.costs, source);
     addOnce(evaluation.diagnostics, warnings);
     deriveSizes(evaluation.derived, layout);
-    deriveSplit(evaluation.derived, scenario, layout.placement());
     return evaluation;
 }
 

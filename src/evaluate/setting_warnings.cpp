@@ -1,7 +1,13 @@
 #include "evaluate/setting_warnings.h"
 
 #include "base/text.h"
+#include "estimate/estimate.h"
+#include "estimate/layer_plan.h"
+#include "evaluate/idle_settings.h"
 #include "evaluate/launch_rules.h"
+#include "scenario/layering.h"
+
+#include <algorithm>
 
 namespace bubblescope {
 namespace {
@@ -35,11 +41,65 @@ void warnOfUnusedCosts(const Scenario& scenario, Diagnostics& warnings) {
     }
 }
 
+void warnOfLimit(const Scenario& scenario, const Device& device, Diagnostics& warnings) {
+    // MindFormers' configs cap memory a little below the device that they were written for.
+    constexpr double usualCap = 0.85;
+    if (!scenario.memoryLimit || !device.memoryGib) {
+        return;
+    }
+    const std::string origin = originOf(scenario, "memory_limit");
+    const bool above = *scenario.memoryLimit > *device.memoryGib;
+    if (above || (origin.ends_with("max_device_memory") && *scenario.memoryLimit < usualCap * *device.memoryGib)) {
+        warnings.push_back(
+            warning("memory_limit", "is {} (from {}), {} the {} of {}. Set it to null to use the device's.",
+                    formatMemory(*scenario.memoryLimit, Units::Physical), origin, above ? "more than" : "well below",
+                    formatMemory(*device.memoryGib, Units::Physical), device.name));
+    }
+}
+
+void warnOfIdleRecompute(const Scenario& scenario, const Estimate& estimate, Diagnostics& warnings) {
+    const Training& training = scenario.training;
+    const Habits& habits = estimate.job.habits;
+    Modules held = 0;
+    for (const PricedGraph& priced : estimate.graphs) {
+        for (const Operator& op : priced.graph.operators()) {
+            held |= priced.body ? op.modules : 0;
+        }
+    }
+    const bool selects = asksForMode(training, RecomputeMode::Select) || asksForMode(training, RecomputeMode::Both);
+    if (selects && !habits.perOperator && (held & habits.selected) == 0) {
+        warnings.push_back(warning(
+            "training.recompute_modules",
+            "the layers have none of these modules, so selective recompute repeats nothing. Name one that they have."));
+    }
+    if (asksForMode(training, RecomputeMode::Comm) && habits.regathers) {
+        warnings.push_back(warning("training.recompute_layers.comm",
+                                   "has no effect, because this framework always gathers its inputs again."));
+    }
+}
+
 } // namespace
+
+Diagnostics profileWarnings(const Scenario& scenario, const LayerProfile& profile) {
+    Diagnostics warnings;
+    if (profile.estimate) {
+        warnOfLimit(scenario, profile.estimate->job.device, warnings);
+        if (const Habits& habits = profile.estimate->job.habits; habits.training) {
+            warnOfIdleRecompute(scenario, *profile.estimate, warnings);
+            if (habits.masterBytes == 0 && *scenario.training.masterDtype != Precision::Fp32) {
+                warnings.push_back(
+                    warning("training.master_dtype",
+                            "has no effect, because here the optimiser updates the 32-bit weights themselves."));
+            }
+        }
+    }
+    return warnings;
+}
 
 Diagnostics settingWarnings(const Scenario& scenario, const Layout& layout) {
     Diagnostics warnings;
     warnOfUnusedCosts(scenario, warnings);
+    std::ranges::move(idleSettings(scenario, layout), std::back_inserter(warnings));
     const std::string_view schedule = layout.schedule->name;
     if (scenario.parallel.groupSize && (schedule != "interleaved" || layout.vpp() == 1)) {
         warnings.push_back(warning("parallel.group_size",

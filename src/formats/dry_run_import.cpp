@@ -162,7 +162,7 @@ std::vector<Patch> readDryRunFile(const Source& source, const ImportContext& /*c
     if (const ConfigValue limit = pipeline["memory_limit"]) {
         patch.set("memory_limit", limit.number(), limit);
     }
-    if (const ConfigValue transfer = pipeline["sim_comm_time"]; transfer.isOn()) {
+    if (const ConfigValue transfer = pipeline["sim_comm_time"]; transfer.isOn() && transfer.number() != 0) {
         patch.set("p2p.time", transfer.number(), transfer);
         patch.set("p2p.mode", "blocking", transfer);
     }

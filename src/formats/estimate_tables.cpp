@@ -14,7 +14,7 @@ Table rankSplitTable(const Explanation& explanation, Units units) {
     for (const Traffic kind : trafficKinds) {
         table.columns.push_back(fmt::format("{} traffic", nameOf(kind)));
     }
-    table.columns.insert(table.columns.end(), {"optimiser", "bubble"});
+    table.columns.insert(table.columns.end(), {"optimiser", "idle"});
     const auto time = [&](double value) { return TableCell::time(value, units); };
     for (const RankSplit& rank : explanation.ranks) {
         std::vector row{TableCell::count(static_cast<double>(table.rows.size())), time(rank.forward),

@@ -7,7 +7,7 @@
 // An estimate as tables, for the terminal, the window and reports.
 namespace bubblescope {
 
-/// A row for each pipeline rank: forward, backward, recompute, each kind of traffic, optimiser and bubble.
+/// A row for each pipeline rank: forward, backward, recompute, each kind of traffic, optimiser and idle time.
 Table rankSplitTable(const Explanation& explanation, Units units);
 
 /// A row for each operator, in the order of `layer.operators`.

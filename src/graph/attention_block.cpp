@@ -35,20 +35,25 @@ Heads groupedHeads(LayerBuilder& layer, int input) {
     const std::int64_t kvHeads = std::max<std::int64_t>(shape.kvHeads, layer.expansion.sizes.tp);
     const std::int64_t width = shape.headDim;
     const bool bias = *layer.model.qkvBias;
-    const auto project = [&](const char* name, const char* viewName, std::int64_t columns, std::int64_t heads) {
-        return intoHeads(layer, viewName, layer.linear(name, input, columns, MatrixCut::Columns, bias), heads);
+    // It makes `made` heads, of which `copied` repeat others, and views them in `groups`.
+    const auto project = [&](const char* name, const char* viewName, std::int64_t made, std::int64_t copied,
+                             std::int64_t groups) {
+        const int flat = layer.linear(name, input, made * width, MatrixCut::Columns, bias);
+        layer.graph.lastOperator().visibleShare = 1 - static_cast<double>(copied) / static_cast<double>(made);
+        return intoHeads(layer, viewName, flat, groups);
     };
+    const std::int64_t copies = kvHeads - shape.kvHeads;
     Heads heads{};
     if (layer.expansion.fusedProjections) {
         // Each key-value head lies beside its queries, so cutting the columns keeps them together.
-        const int groups = project("qkv", "qkv_groups", (shape.heads + 2 * kvHeads) * width, kvHeads);
+        const int groups = project("qkv", "qkv_groups", shape.heads + 2 * kvHeads, 2 * copies, kvHeads);
         const int pieces = layer.split("qkv_split", groups, {shape.heads / kvHeads * width, width, width});
         const Shape flat = layer.shapeOf(input);
         heads = {layer.reshape("query_heads", pieces, {flat[0], flat[1], shape.heads, width}), pieces + 1, pieces + 2};
     } else {
-        heads = {project("query", "query_heads", shape.heads * width, shape.heads),
-                 project("key", "key_heads", kvHeads * width, kvHeads),
-                 project("value", "value_heads", kvHeads * width, kvHeads)};
+        heads = {project("query", "query_heads", shape.heads, 0, shape.heads),
+                 project("key", "key_heads", kvHeads, copies, kvHeads),
+                 project("value", "value_heads", kvHeads, copies, kvHeads)};
     }
     heads.query = headNorm(layer, "query_norm", heads.query);
     heads.key = headNorm(layer, "key_norm", heads.key);

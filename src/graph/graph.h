@@ -115,7 +115,7 @@ struct Operator {
     bool savesOutput = false;
     bool savesMask = false;      ///< One byte for each element of the result.
     bool keepsPrecision = false; ///< Stays in 16 bits in an FP8 run.
-    double visibleShare = 1;     ///< Of attention's scores, those that the mask lets through.
+    double visibleShare = 1;     ///< Of its FLOPs, the model's own: no masked scores, padding or copied heads.
     int keyBlocks = 1;           ///< Of ring attention: the blocks of keys that pass by.
     Exchange exchange = Exchange::ContextRing;
     Modules modules = 0;

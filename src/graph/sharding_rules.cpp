@@ -2,9 +2,10 @@
 
 #include "base/diagnostic.h"
 #include "graph/label_merge.h"
+#include "graph/shape_rules.h"
 
-#include <limits>
-#include <numeric>
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace bubblescope {
@@ -40,7 +41,7 @@ Labels broadcastLabels(const Shape& shape, int dims, const Shape& result, int re
 class RuleCall {
 public:
     RuleCall(const RuleAttributes& attributes, const Mesh& mesh, std::span<Operand> inputs, std::span<Operand> outputs)
-        : m_attributes(attributes), m_mesh(mesh), m_inputs(inputs), m_outputs(outputs), m_merge(mesh) {}
+        : m_attributes(attributes), m_inputs(inputs), m_outputs(outputs), m_merge(mesh) {}
 
     /// A third input is a bias.
     void matmul() {
@@ -134,55 +135,6 @@ public:
         rearrange(labels, result);
     }
 
-    void reshape() {
-        const Shape& from = m_inputs[0].shape;
-        const Shape& to = m_outputs[0].shape;
-        const Sharding given = std::exchange(m_inputs[0].sharding, Sharding::replicated(from.size()));
-        m_outputs[0].sharding = Sharding::replicated(to.size());
-        for (int source = 0, target = 0; source < from.size() && target < to.size();) {
-            if (from[source] != to[target] && (from[source] == 1 || to[target] == 1)) {
-                ++(from[source] == 1 ? source : target);
-                continue;
-            }
-            const int firstSource = source;
-            const int firstTarget = target;
-            for (std::int64_t taken = from[source++], made = to[target++]; taken != made;) {
-                taken < made ? taken *= from[source++] : made *= to[target++];
-            }
-            const MeshDims cuts =
-                from[firstSource] == to[firstTarget]
-                    ? given.dims[firstSource]
-                    : cutsOfRun(given, firstSource, source, std::gcd(from[firstSource], to[firstTarget]));
-            m_inputs[0].sharding.dims[firstSource] = cuts;
-            m_outputs[0].sharding.dims[firstTarget] = cuts;
-        }
-    }
-
-    void concat() {
-        for (Operand& input : m_inputs) {
-            input.sharding.dims[m_attributes.axis] = {};
-        }
-        Sharding common = m_inputs[0].sharding;
-        MeshDims disputed;
-        for (std::int8_t meshDim = 0; meshDim < static_cast<std::int8_t>(m_mesh.size()); ++meshDim) {
-            const int dim = common.dimCutBy(meshDim);
-            if (std::ranges::any_of(m_inputs,
-                                    [&](const Operand& input) { return input.sharding.dimCutBy(meshDim) != dim; })) {
-                disputed.append(meshDim);
-                std::ranges::for_each(common.dims, [&](MeshDims& cuts) { cuts.remove(meshDim); });
-            }
-        }
-        for (const std::int8_t meshDim : disputed) {
-            if (const int dim = cheapestConcatDim(common, meshDim); dim >= 0) {
-                common.dims[dim].append(meshDim);
-            }
-        }
-        for (Operand& input : m_inputs) {
-            input.sharding = common;
-        }
-        m_outputs[0].sharding = common;
-    }
-
     void flashAttention() {
         constexpr std::int8_t batch = 0;
         constexpr std::int8_t heads = 1;
@@ -242,41 +194,7 @@ private:
         m_outputs[0].sharding = m_merge.resultOf(result);
     }
 
-    /// The cuts of consecutive dims from `first` on, for as long as their shards divide `size`.
-    [[nodiscard]] MeshDims cutsOfRun(const Sharding& given, int first, int end, std::int64_t size) const {
-        MeshDims cuts;
-        for (int dim = first; dim < end && !given.dims[dim].empty(); ++dim) {
-            if (size % (shardsOf(cuts, m_mesh) * shardsOf(given.dims[dim], m_mesh)) != 0) {
-                break;
-            }
-            std::ranges::for_each(given.dims[dim], [&](std::int8_t meshDim) { cuts.append(meshDim); });
-        }
-        return cuts;
-    }
-
-    [[nodiscard]] int cheapestConcatDim(const Sharding& common, int meshDim) const {
-        constexpr double impossible = std::numeric_limits<double>::infinity();
-        int best = -1;
-        double least = impossible;
-        for (int dim = 0; dim < dimsOf(0); ++dim) {
-            double moved = dim == m_attributes.axis || !common.dims[dim].empty() ? impossible : 0;
-            for (const Operand& input : m_inputs) {
-                if (input.shape[dim] < m_mesh[meshDim]) {
-                    moved = impossible;
-                } else if (input.sharding.dims[dim].empty()) {
-                    moved += elementsOf(localShape(input.shape, input.sharding, m_mesh));
-                }
-            }
-            if (moved < least) {
-                best = dim;
-                least = moved;
-            }
-        }
-        return best;
-    }
-
     const RuleAttributes& m_attributes;
-    const Mesh& m_mesh;
     std::span<Operand> m_inputs;
     std::span<Operand> m_outputs;
     LabelMerge m_merge;
@@ -312,11 +230,11 @@ void inferSharding(ShardingRule rule, const RuleAttributes& attributes, const Me
     case ShardingRule::Transpose:
         return call.transpose();
     case ShardingRule::Reshape:
-        return call.reshape();
+        return inferReshape(mesh, inputs[0], outputs[0]);
     case ShardingRule::Flatten:
         return call.flatten();
     case ShardingRule::Concat:
-        return call.concat();
+        return inferConcat(attributes.axis, mesh, inputs, outputs[0]);
     case ShardingRule::FlashAttention:
         return call.flashAttention();
     case ShardingRule::CrossEntropy:

@@ -86,6 +86,8 @@ Graph outputGraph(const ModelShape& shape, const Expansion& expansion, TensorRol
     const int normalised = layer.norm("final_norm", layer.hiddenInput("layer_input"), *shape.model.norm);
     const int logits =
         layer.linear("logits", normalised, paddedVocabulary(layer), MatrixCut::Columns, *shape.model.outputBias, table);
+    layer.graph.lastOperator().visibleShare =
+        static_cast<double>(shape.vocab) / static_cast<double>(paddedVocabulary(layer));
     if (expansion.withLoss) {
         const int labels = tokenInput(layer, "labels");
         const int loss = layer.add(OpKind::CrossEntropy, "loss", {logits, labels}, layer.shapeOf(labels));

@@ -1,6 +1,7 @@
 #include "optimize/calibration.h"
 
 #include "base/parallel_for.h"
+#include "evaluate/explanation.h"
 #include "evaluate/measured_rows.h"
 #include "evaluate/measured_step.h"
 #include "optimize/calibration_algebra.h"
@@ -256,6 +257,11 @@ CalibrationFit calibrate(std::span<const Scenario> runs, const Progress& progres
         fit.factors.push_back({std::string(prior.key), value, evidenceFor(system, index++)});
     }
     summarise(measured, fit);
+    if (std::ranges::any_of(runs, leavesCostsOut)) {
+        fit.diagnostics.push_back(
+            warning("estimator", "its options leave some costs out, and the factors make up for them. Unset ratio, "
+                                 "recompute_cost and p2p to get factors that hold elsewhere."));
+    }
     return fit;
 }
 

@@ -1,6 +1,7 @@
 #include "estimate/costs.h"
 #include "estimate/estimate.h"
 #include "scenario/layering.h"
+#include "simulate/memory.h"
 #include "support/testing.h"
 
 #include <nlohmann/json.hpp>
@@ -260,6 +261,87 @@ private slots:
                         "parallel.zero_group");
         VERIFY_CONTAINS(refusalWith({{"training.recompute_modules", {"core_atn"}}}), "core_attn");
         VERIFY_CONTAINS(refusalWith({{"estimator.placements.mlp_upp", "replicate"}}), "'mlp_up'");
+    }
+
+    void copiedHeadsAndPaddingAreNoModelFlops() {
+        const Settings grouped{{"model.kv_heads", 2}, {"model.vocab_multiple", 1024}};
+        for (const char* framework : {"megatron", "torchtitan"}) {
+            const Estimated whole(joined(grouped, {{"training.framework", framework}}));
+            const Estimated cut(joined(grouped, {{"training.framework", framework}, {"parallel.tp", 8}}));
+            QCOMPARE(cut.layer().detail.modelFlops, whole.layer().detail.modelFlops);
+            QCOMPARE(cut.profile.tail->detail.modelFlops, 6 * b * s * h * 32000);
+            QVERIFY(cut.layer().detail.executedFlops[RecomputeMode::None] >
+                    whole.layer().detail.executedFlops[RecomputeMode::None]);
+        }
+    }
+
+    void fp8ProductsGatherHalfTheBytes() {
+        const Estimated estimated({{"cluster.device", "h100-80g"},
+                                   {"training.precision", "fp8"},
+                                   {"parallel.tp", 4},
+                                   {"parallel.sequence_parallel", true}});
+        const auto& collectives = estimated.profile.estimate->graphs[1].collectives;
+        QCOMPARE(collectives.size(), 10U);
+        for (const PricedCollective& one : collectives) {
+            QCOMPARE(one.bytes, (one.collective == Collective::AllGather ? 1 : 2) * s * b * h);
+        }
+    }
+
+    void trafficThatOutlastsItsCoverSetsTheTime() {
+        const Estimated slow({{"parallel.dp", 64}, {"parallel.zero_stage", 3}, {"cluster.inter_node_gb_s", 0.1}});
+        const Job& job = slow.profile.estimate->job;
+        // Of the eight layers, only the last runs after the traffic has ended.
+        QCOMPARE(8 * slow.pass().forward.total(),
+                 slow.pass().forward.compute + 8 * job.collectiveCost(Traffic::Data, Collective::AllGather,
+                                                                      2 * layerWeights, job.denseReplicas.all));
+        QCOMPARE(job.exposedBeside(1, 10), job.constants.interference);
+    }
+
+    void deepEpsPortsCarryTheirNodesLoad() {
+        const auto dispatchTime = [](const char* routing) {
+            return Estimated({{"model.experts", 32},
+                              {"parallel.dp", 32},
+                              {"parallel.ep", 32},
+                              {"training.moe_dispatcher", "deepep"},
+                              {"training.moe_routing", routing},
+                              {"cluster.inter_node_gb_s", 0.01}})
+                .traffic(Traffic::Expert);
+        };
+        // Four nodes of eight experts each.
+        VERIFY_NEAR(dispatchTime("dropless") / dispatchTime("balanced"),
+                    1 + shippedFit().constants.expertImbalance * std::sqrt(2 * std::log(4) / 8), 1e-4);
+    }
+
+    void theOptimisersCopyAndTheActivationsNeverAddUp() {
+        const Settings narrow{
+            {"training.grad_dtype", "bf16"}, {"parallel.pp", 2}, {"model.vocab", 128}, {"training.micro_batch", 1}};
+        for (const auto& [schedule, chunks] :
+             {std::pair{"1f1b", 1}, {"gpipe", 1}, {"interleaved", 4}, {"zbv", 2}, {"zb-h2", 1}}) {
+            for (const int length : {64, 1024}) {
+                const Settings settings = joined(
+                    narrow, {{"parallel.schedule", schedule}, {"parallel.vpp", chunks}, {"training.seq_len", length}});
+                const auto aboveStatic = [](const Estimated& of) {
+                    const Order order = generateOrder(*of.layout.schedule, of.layout.request());
+                    return memoryPeak(order, of.costs, 1).total - of.costs.ranks[1].staticMemory.total();
+                };
+                const Estimated copying(settings);
+                const double copy = 4.0 * static_cast<double>(copying.costs.ranks[1].parameters) / bytesPerGiB;
+                VERIFY_NEAR(aboveStatic(copying),
+                            std::max(copy, aboveStatic(Estimated(joined(settings, {{"training.grad_dtype", "fp32"}})))),
+                            1e-9);
+            }
+        }
+    }
+
+    void fullPrecisionNeedsNoWorkingCopy() {
+        const Estimated estimated({{"training.framework", "fsdp"}, {"training.precision", "fp32"}});
+        QCOMPARE(estimated.layer().staticMemory.total() * bytesPerGiB, 16 * layerWeights);
+    }
+
+    void inferenceSaysWhatTheCacheWouldTake() {
+        // 8 layers x 1024 tokens x (key + value) x 2048 x 2 bytes.
+        VERIFY_CONTAINS(Estimated(Settings{{"training.mode", "inference"}}).diagnostics.at(0).message,
+                        "KV cache, which takes 64 MiB");
     }
 
     void anUnmeasuredDeviceIsSaidToBe() {

@@ -27,6 +27,14 @@ Scenario withMemories(const std::string& lines) {
 class DryRunTest : public QObject {
     Q_OBJECT
 private slots:
+    void aQuotedZeroMakesNoTransfersBlock() {
+        std::string text =
+            std::string(twoRuns) + "    stage_id: [[1, 2, 3], [1]]\n    memories: [[1220, 1228, 964], [1172]]";
+        text.insert(text.find("num_layer"), "sim_comm_time: '0.0', ");
+        const TraceFolder folder;
+        QVERIFY(*load({{folder.write("runs.yaml", text)}}).scenarios[0].p2p.mode == TransferMode::Async);
+    }
+
     void theProfileReproducesTheRuns() {
         const Scenario scenario =
             withMemories("    stage_id: [[1, 2, 3], [1]]\n    memories: [[1220, 1228, 964], [1172]]");

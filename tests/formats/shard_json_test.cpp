@@ -48,6 +48,20 @@ private slots:
         QCOMPARE(inferredFor("elementwise", "{}", "[[4,1],[0,-1]], [[6],[1]]"), "[[0],[]] [[1]] -> [[0],[1]]");
     }
 
+    void attributesAreReadOrNamed() {
+        const auto resultOf = [](const char* op, const Json& attrs, const Json& left, const Json& right) {
+            return shardOperator(
+                {{"op", op}, {"attrs", attrs}, {"mesh", {2}}, {"inputs", {{{"shape", left}}, {{"shape", right}}}}});
+        };
+        VERIFY_CONTAINS(resultOf("matmul", {{"transy", true}}, {4, 4}, {4, 4})["diagnostics"].dump(),
+                        "Did you mean 'trans_y'");
+        VERIFY_CONTAINS(resultOf("concat", {{"axis", 0}}, {4, 4}, {4, 5})["diagnostics"].dump(), "could not run");
+        const Json strided =
+            resultOf("conv2d", {{"strides", 2}, {"paddings", {3, 3}}}, {8, 3, 224, 224}, {64, 3, 7, 7});
+        QCOMPARE(strided["outputs"][0]["shape"].dump(), "[8,64,112,112]");
+        VERIFY_CONTAINS(inferredFor("split", R"({"sections":[9,-1]})", "[[4],[[]]]"), "at least 1");
+    }
+
     void eachOperatorKeepsItsOwnRule() {
         const char* cut = "[[4,6,8],[[0],[1],[]]]";
         QCOMPARE(inferredFor("softmax", R"({"axis":1})", cut), "[[0],[],[]] -> [[0],[],[]]");

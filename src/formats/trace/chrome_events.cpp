@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -24,8 +25,8 @@ public:
 
     bool null() override { return keep(nullptr); }
     bool boolean(bool value) override { return keep(value); }
-    bool number_integer(number_integer_t value) override { return whole(value); }
-    bool number_unsigned(number_unsigned_t value) override { return whole(value); }
+    bool number_integer(number_integer_t value) override { return number(value); }
+    bool number_unsigned(number_unsigned_t value) override { return number(value); }
     bool number_float(number_float_t value, const string_t& /*text*/) override { return number(value); }
     bool binary(binary_t& /*value*/) override { return true; }
 
@@ -122,18 +123,11 @@ private:
         return inEvent() && m_key == "dur"sv ? &m_event.duration : nullptr;
     }
 
-    template <class Integer>
-    bool whole(Integer value) {
-        if (std::string* id = idField()) {
-            *id = std::to_string(value);
-            return true;
-        }
-        return number(value);
-    }
-
     template <class Number>
     bool number(Number value) {
-        if (auto* field = numberField()) {
+        if (std::string* id = idField()) {
+            *id = fmt::to_string(value);
+        } else if (auto* field = numberField()) {
             *field = static_cast<double>(value);
         }
         return keep(value);

@@ -29,6 +29,9 @@ public:
     /// Those that hold a forward, the most trustworthy first. Refuses a trace with none.
     [[nodiscard]] std::vector<EventSource> sources() const;
 
+    /// In words, the pipeline events that had no usable times; empty when there were none.
+    [[nodiscard]] std::string untimedEvents() const;
+
     /// Moves a source's events out.
     Recording take(EventSource source);
 
@@ -50,6 +53,7 @@ private:
         std::map<std::string, Process> processes;
     };
 
+    Track& trackOf(File& file, const ChromeEvent& event);
     void add(File& file, const ChromeEvent& event);
     void addTimed(File& file, const ChromeEvent& event, double end);
     void addWorkers(File& file, EventSource source, Recording& recording) const;
@@ -58,6 +62,11 @@ private:
     std::vector<File> m_files;
     std::vector<RankLanes> m_exportedRanks;
     std::optional<Timeline> m_exported;
+    std::int64_t m_events = 0;
+    std::int64_t m_open = 0;
+    std::int64_t m_tracks = 0;
+    std::int64_t m_untimed = 0;
+    std::string m_firstUntimed;
 };
 
 } // namespace bubblescope

@@ -3,6 +3,8 @@
 #include "evaluate/measured_rows.h"
 #include "formats/trace/rank_clocks.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -32,7 +34,8 @@ void restartClock(Timeline& timeline, double origin) {
     }
 }
 
-void addBlocks(Timeline& timeline, std::span<const TraceEvent> events, const Row& row) {
+/// False when a block lies wholly inside the one before it, as a repeated event does.
+bool addBlocks(Timeline& timeline, std::span<const TraceEvent> events, const Row& row) {
     RankLanes& lanes = timeline.ranks.emplace_back();
     lanes.blocks.reserve(row.size());
     auto action = row.begin();
@@ -47,6 +50,9 @@ void addBlocks(Timeline& timeline, std::span<const TraceEvent> events, const Row
             lanes.fusedBackwards.push_back(*action++);
             continue;
         }
+        if (!lanes.blocks.empty() && event.end > event.start && event.end <= lanes.blocks.back().end) {
+            return false;
+        }
         const double start = lanes.blocks.empty() ? event.start : std::max(event.start, lanes.blocks.back().end);
         lanes.blocks.push_back({{start, std::max(start, event.end)}, *action++});
         if (event.recompute > 0) {
@@ -54,6 +60,7 @@ void addBlocks(Timeline& timeline, std::span<const TraceEvent> events, const Row
             timeline.parts.push_back({.recompute = event.recompute * secondsPerMicrosecond});
         }
     }
+    return true;
 }
 
 /// A rank's n-th receive serves its n-th block with a remote input. A receive also spans the wait for the sender, so
@@ -88,7 +95,11 @@ void addTransfers(Timeline& timeline, std::span<const TraceEvent> events, std::s
 std::string buildTimeline(const StepEvents& events, const std::vector<Row>& rows, Timeline& timeline) {
     timeline = {.units = Units::Physical};
     for (std::size_t rank = 0; rank < events.size(); ++rank) {
-        addBlocks(timeline, events[rank], rows[rank]);
+        if (!addBlocks(timeline, events[rank], rows[rank])) {
+            return fmt::format("rank {} runs one block inside another. Remove repeated events, or choose others with "
+                               "measured.options.patterns",
+                               rank);
+        }
     }
     if (std::string problem = findShape(timeline); !problem.empty()) {
         return problem;

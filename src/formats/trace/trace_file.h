@@ -35,10 +35,15 @@ protected:
     int_type underflow() override;
 
 private:
+    /// Once the trace looks too large, unpacks this file without parsing it, which is many times quicker.
+    bool restIsPastLimit(std::uintmax_t doneOnDisk);
+
     std::filesystem::path m_path;
     TraceReading& m_reading;
     std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file;
     std::vector<char> m_buffer;
+    std::int64_t m_bytesBefore; ///< Unpacked, of the earlier files.
+    bool m_measured = false;
     std::int64_t m_recordBytes = 0;
     bool m_ended = false;
 };

@@ -81,6 +81,15 @@ Scenario replayScenario(std::span<const std::filesystem::path> paths, const Scen
     trace.replayWork = workByCell(replay.costs);
 
     Scenario scenario = std::move(replay.scenario);
+    constexpr double unconvincing = 0.1;
+    if (const double traced = pipelineTimeOf(shown.timeline);
+        std::abs(replay.analysis.stepTime / traced - 1) > unconvincing) {
+        scenario.provenance.notes.push_back({Severity::Warning, "measured.trace",
+                                             fmt::format("step {} took {} and its replay takes {}, so the causes and "
+                                                         "what-ifs leave much out. Try another measured.options.step.",
+                                                         shown.number, formatTime(traced, shown.timeline.units),
+                                                         formatTime(replay.analysis.stepTime, shown.timeline.units))});
+    }
     scenario.measured = {.stepTime = median, .options = options, .trace = std::move(trace)};
     for (const Diagnostic& note : run.notes) {
         scenario.provenance.notes.push_back({note.severity, note.key, validUtf8(note.message)});

@@ -124,6 +124,12 @@ std::vector<Worker> wholePipeline(std::map<int, Worker>&& byRank, std::optional<
         found.push_back(rank);
         workers.push_back(std::move(worker));
     }
+    if (std::ssize(found) > limits::pipelineRanks) {
+        refuse("",
+               "the trace has {} pipeline ranks, past the limit of {}. If several devices share one, set parallel.pp "
+               "and parallel.tp.",
+               found.size(), limits::pipelineRanks);
+    }
     const auto refuseMissing = [&](const std::string& expected) {
         refuse("", "the trace lacks a rank. Found pipeline {}; expected {}. Add the missing rank's file or events.",
                rankList(found), expected);

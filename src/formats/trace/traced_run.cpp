@@ -106,6 +106,9 @@ TracedRun runOf(ChromeTrace& trace, const Scenario& context, const Progress& pro
             failure = failure.value_or(refusal.diagnostic());
         }
     }
+    if (const std::string untimed = trace.untimedEvents(); !untimed.empty()) {
+        failure->message += " " + untimed;
+    }
     throw Refusal(*failure);
 }
 
