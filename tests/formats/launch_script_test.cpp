@@ -73,9 +73,10 @@ private slots:
         QCOMPARE(problemsOfScript("cd /work && TP=8", flag), "");
     }
 
-    void retriesAreOneRun() {
+    void retriesAndNodesAreOneRun() {
         const std::string launch = "torchrun --nproc_per_node 8 x.py $MODEL";
         QCOMPARE(problemsOf(scriptEndingIn("", "for TRY in 1 2 3; do " + launch + "; done")), "");
+        QCOMPARE(problemsOf(scriptEndingIn("", "for N in {0..3}; do ssh n$N " + launch + " --node_rank $N; done")), "");
         VERIFY_CONTAINS(problemsOf(scriptEndingIn("", launch + " --context-parallel-size 2\n" + launch)), "2 runs");
     }
 

@@ -79,6 +79,7 @@ private slots:
         row("A=$1; shift; B=$1; run $B", "run<2>");
         row("A=1; read -r A < file; run $A", "run ?<A>");
         row("I=0; while true; do I=$((I + 1)); run x; sleep 1; done; run y", "run y");
+        row("S=a; while [ -h $S ]; do S=$(dirname $S)/$(readlink $S); done; run $S", "run a");
         row("run 1 # 2\nexit\nrun 3", "run 1");
         row("run $((A + B)) $((1 / 0))", "run ? ?<A><B><>");
         row("A=$(hostname); B=$((A + 1)); run ${B:-1}", "run ?<A>");

@@ -208,6 +208,17 @@ std::vector<std::string> MegatronArgs::unreadFlags() const {
     return flags;
 }
 
+std::string MegatronArgs::outline() const {
+    std::string text;
+    for (const auto& [flag, argument] : m_arguments) {
+        const std::string value = ConfigValue(argument.values.data(), "").text();
+        if (flag != "--node-rank" && value.find('/') == std::string::npos) {
+            text += fmt::format("{} {} ", flag, value);
+        }
+    }
+    return text;
+}
+
 int MegatronArgs::shapingFlags() const {
     return static_cast<int>(
         std::ranges::count_if(flagsThatShapeARun, [&](std::string_view flag) { return has(flag); }));

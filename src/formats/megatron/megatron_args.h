@@ -46,6 +46,9 @@ public:
     /// A flag written with one hyphen, or with the dash that a word processor makes of two; else empty.
     [[nodiscard]] const std::string& misdashedFlag() const { return m_misdashed; }
 
+    /// The flags and their first values, without paths and ranks: the same for each node and each try of one run.
+    [[nodiscard]] std::string outline() const;
+
     /// How many of the flags are among those that shape a run.
     [[nodiscard]] int shapingFlags() const;
 

@@ -61,12 +61,12 @@ struct Launch {
 /// The last of the commands with the most flags. A file that only defines them, for another to source, has none.
 Launch launchOf(const ScriptReading& reading) {
     Launch launch;
-    std::map<std::string_view, int> flagsOfCommands;
+    std::map<std::string, int> flagsOfCommands;
     for (const std::string& command : reading.commands) {
         if (mentionsMegatronFlag(command)) {
             MegatronArgs args;
             args.addCommandLine(command);
-            flagsOfCommands[command] = args.shapingFlags();
+            flagsOfCommands[args.outline()] = args.shapingFlags();
             if (args.shapingFlags() >= std::max(launch.args.shapingFlags(), 1)) {
                 launch = {std::move(args), command};
             }

@@ -60,7 +60,7 @@ bool ShellBuiltins::test(std::span<const std::string> words, int line) {
                           (operands[at] == "=~" ? workOfARegex : 0));
     }
     if (testsFiles(operands)) {
-        m_guesses.addFileThatExists();
+        m_guesses.addFileThatExists(line);
     }
     if (!isDecidableTest(operands)) {
         m_guesses.addCommand(line);

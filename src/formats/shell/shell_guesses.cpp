@@ -25,9 +25,9 @@ void ShellGuesses::add(Guess guess) {
     }
 }
 
-bool ShellGuesses::has(Kind kind) const {
+bool ShellGuesses::has(Kind kind, std::size_t skipped) const {
     m_variables.spend(m_guesses.size());
-    return std::ranges::find(m_guesses, kind, &Guess::kind) != m_guesses.end();
+    return std::ranges::count(std::span(m_guesses).subspan(skipped), kind, &Guess::kind) > 0;
 }
 
 std::string ShellGuesses::valueIn(const std::string& text, int line) {

@@ -14,10 +14,11 @@ public:
     std::string valueIn(const std::string& text, int line);
     /// The command on this line is taken to succeed.
     void addCommand(int line) { add({Kind::Command, {}, line}); }
-    void addFileThatExists() { add({Kind::File}); }
+    void addFileThatExists(int line) { add({Kind::File, {}, line}); }
 
     [[nodiscard]] bool hasVariable() const { return has(Kind::Variable); }
     [[nodiscard]] bool hasFile() const { return has(Kind::File); }
+    [[nodiscard]] bool hasFileAfter(std::size_t count) const { return has(Kind::File, count); }
     [[nodiscard]] std::size_t count() const { return m_guesses.size(); }
     void keepFirst(std::size_t count) { m_guesses.resize(std::min(count, m_guesses.size())); }
 
@@ -37,7 +38,7 @@ private:
     };
 
     void add(Guess guess);
-    [[nodiscard]] bool has(Kind kind) const;
+    [[nodiscard]] bool has(Kind kind, std::size_t skipped = 0) const;
     void reportCommands();
 
     ShellVariables& m_variables;

@@ -175,7 +175,9 @@ private:
         // Reads one round. The next is worth reading unless this one leaves the loop.
         const auto walkRound = [&](bool runs) {
             m_at = start;
-            const bool holds = walkList(runs) != (opening.keyword == "until");
+            const std::size_t guessesBefore = m_guesses.count();
+            // Files are taken to exist, so a loop that lasts while one does would never end.
+            const bool holds = walkList(runs) != (opening.keyword == "until") && !m_guesses.hasFileAfter(guessesBefore);
             expect("do", opening);
             walkBranch(runs && holds);
             stopLeaving(Leaving::Round);
