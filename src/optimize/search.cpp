@@ -60,19 +60,25 @@ void balanceBest(std::vector<FoundLayout>& layouts, const LayoutSpace& space, co
     }
 }
 
+auto choiceOf(const FoundLayout& layout) {
+    const Parallel& parallel = layout.scenario.parallel;
+    return std::tuple(*parallel.tp, *parallel.cp, *parallel.pp, *parallel.ep, parallel.schedule);
+}
+
 void rankAndMarkFront(std::vector<FoundLayout>& layouts) {
     std::ranges::stable_sort(layouts, {},
                              [](const FoundLayout& layout) { return std::pair(layout.stepTime, layout.peakMemory); });
-    // Balancing can turn two variants of a layout into the same one.
-    const auto figuresOf = [](const FoundLayout& layout) {
-        return std::tuple(layout.stepTime, layout.peakMemory, layout.scenario.parallel.schedule);
-    };
-    layouts.erase(std::ranges::unique(layouts, {}, figuresOf).begin(), layouts.end());
+    std::vector<FoundLayout> listed;
     double leastMemory = std::numeric_limits<double>::infinity();
     for (FoundLayout& layout : layouts) {
         layout.onParetoFront = layout.peakMemory < leastMemory;
         leastMemory = std::min(leastMemory, layout.peakMemory);
+        // Balancing can take away the memory that set a variant apart from a faster one of the same layout.
+        if (layout.onParetoFront || std::ranges::find(listed, choiceOf(layout), choiceOf) == listed.end()) {
+            listed.push_back(std::move(layout));
+        }
     }
+    layouts = std::move(listed);
 }
 
 Diagnostic noLayoutFits(const LayoutSpace& space, const Candidate& nearest) {

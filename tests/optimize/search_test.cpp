@@ -4,6 +4,8 @@
 #include "support/random_pipeline.h"
 #include "support/testing.h"
 
+#include <set>
+
 using namespace bubblescope;
 using namespace bubblescope::testing;
 
@@ -71,6 +73,19 @@ private slots:
             QVERIFY(again.analysis.fits && again.layout.pp() == 4 && again.layout.devices() == 8);
             QCOMPARE(again.analysis.stepTime, layout.stepTime);
             QCOMPARE(again.plan[1][RecomputeMode::Full], again.plan[1].layers());
+        }
+    }
+
+    void aLayoutIsListedAgainOnlyForLessMemory() {
+        for (const double limit : {6.0, 8.0, 10.0, 40.0}) {
+            Scenario scenario = smallJob(limit);
+            scenario.parallel.pp = 4;
+            scenario.parallel.schedule = "1f1b";
+            std::set<int> seenTp;
+            for (const FoundLayout& layout : search(scenario).layouts) {
+                QVERIFY(seenTp.insert(*layout.scenario.parallel.tp).second || layout.onParetoFront);
+            }
+            QVERIFY(!seenTp.empty());
         }
     }
 
