@@ -1,5 +1,6 @@
 #include "base/random.h"
 #include "evaluate/measured_findings.h"
+#include "formats/trace/trace_export.h"
 #include "formats/trace_samples.h"
 
 #include <nlohmann/json.hpp>
@@ -85,6 +86,12 @@ private slots:
         const TraceFolder folder;
         folder.write("t.json", jsonList(std::vector<std::string>(100'001, R"({"ph":"B"})")));
         VERIFY_CONTAINS(folder.refusal(), "begin and do not end");
+    }
+
+    void aTraceTooLargeToOpenIsNotWritten() {
+        Timeline timeline;
+        timeline.ranks.emplace_back().transfers.resize(10'000'001);
+        VERIFY_CONTAINS(refusalOf([&] { chromeTraceText(timeline, ""); }), "fewer micro-batches");
     }
 
     void damagedTracesAreRefusedOrGiveFiniteFigures() {

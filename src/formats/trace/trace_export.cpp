@@ -1,5 +1,6 @@
 #include "formats/trace/trace_export.h"
 
+#include "base/diagnostic.h"
 #include "evaluate/measured_rows.h"
 #include "scenario/scenario_json.h"
 #include "simulate/waits.h"
@@ -116,6 +117,18 @@ private:
 } // namespace
 
 std::string chromeTraceText(const Timeline& timeline, std::string_view title) {
+    // With its arrows a span takes up to 400 bytes, so more could pass the limit of a trace that can be opened.
+    constexpr std::size_t mostSpans = 10'000'000;
+    std::size_t spans = 0;
+    for (const RankLanes& lanes : timeline.ranks) {
+        spans += lanes.blocks.size() + lanes.transfers.size() + lanes.reductions.size();
+    }
+    if (spans > mostSpans) {
+        refuse("parallel.microbatches",
+               "the trace would hold {} blocks and transfers, past the limit of {}. Export a step with fewer "
+               "micro-batches.",
+               spans, mostSpans);
+    }
     return TraceWriter(timeline).text(title);
 }
 
