@@ -19,10 +19,9 @@ ExportSource sourceOf(const std::shared_ptr<const Evaluation>& evaluation) {
 }
 
 /// Seen from afar, as recorded text may land half a pixel off.
-double shareThatDiffers(QImage first, QImage second) {
-    for (QImage* image : {&first, &second}) {
-        *image = image->scaledToWidth(image->width() / 8, Qt::SmoothTransformation);
-    }
+double shareThatDiffers(const QImage& drawn, const QImage& expected) {
+    const QImage first = drawn.scaledToWidth(drawn.width() / 8, Qt::SmoothTransformation);
+    const QImage second = expected.scaledToWidth(expected.width() / 8, Qt::SmoothTransformation);
     double differing = 0;
     for (int y = 0; y < first.height(); ++y) {
         for (int x = 0; x < first.width(); ++x) {
