@@ -104,7 +104,8 @@ void ChromeTrace::addTimed(File& file, const ChromeEvent& event, double end) {
         m_firstUntimed = m_untimed++ == 0 ? event.name : m_firstUntimed;
         return;
     }
-    if ((m_events += std::ssize(meaning.events)) > limits::actions) {
+    m_events += std::ssize(meaning.events);
+    if (m_events > limits::actions) {
         refuse("", "the trace is past the limit of {} pipeline events. Trace fewer steps or ranks.", limits::actions);
     }
     const EventSource source{meaning.dialect, event.category != "gpu_user_annotation"};
