@@ -67,7 +67,6 @@ struct Job {
     /// What is left of traffic that runs beside compute which takes `cover`. The traffic slows the compute, and
     /// whichever then ends later sets the time.
     [[nodiscard]] double exposedBeside(double traffic, double cover) const {
-
         return std::max(traffic - cover, constants.interference * traffic);
     }
     [[nodiscard]] bool shareNode(int pipelineRank, int other) const {

@@ -148,7 +148,6 @@ void ComparePanel::showEvent(QShowEvent* /*event*/) {
 }
 
 void ComparePanel::refresh() {
-
     if (!isVisible()) {
         return;
     }

@@ -112,7 +112,6 @@ void ExportDialog::refresh() {
     enable(chart, {m_ui->title, m_ui->pictureWidth, m_ui->pictureHeight});
     enable(!table, {m_ui->timeline, m_ui->bubbles, m_ui->memory, m_ui->colours});
     enable(!table && m_source.view.range, {m_ui->range});
-
     enable(chosen.format == Format::ChartPng, {m_ui->resolution});
     m_ui->form->setRowVisible(m_ui->page, !chart && !table);
     m_ui->previews->setCurrentIndex(table ? 1 : 0);

@@ -37,7 +37,6 @@ private:
     std::unique_ptr<Ui::SearchPanel> m_ui;
     ResultTab m_tab;
     SearchResult m_result;
-
     QString m_summary;
 };
 

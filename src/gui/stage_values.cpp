@@ -132,7 +132,6 @@ Scenario withStageValues(const Scenario& scenario, const StageValues& before, co
     Json patch = Json::object();
     for (const StageQuantity& quantity : after.quantities) {
         if (std::ranges::any_of(edited, [&](const std::string& key) { return goesWith(quantity.key, key); })) {
-
             const bool unused = quantity.key.starts_with(recomputeKey) && std::ranges::max(quantity.cells) == 0 &&
                                 std::ranges::count(edited, quantity.key) == 0;
             patch[pointerTo(quantity.key)] = unused ? Json() : matrixJson(quantity.cells, after.placement.ranks());

@@ -59,9 +59,9 @@ void warnOfUnevenRecut(const Evaluation& base, Variant& variant) {
     const LostTime& bubble = variant.analysis.bubble;
     if (!variant.refusal && base.profile && bubble.imbalance > 0.1 * (1 + bubble.total()) &&
         placementOf(variant.scenario) != base.layout.placement()) {
-        variant.diagnostics.push_back(
-            warning("parallel.layers_per_stage", "the re-cut layers load the ranks unevenly, which costs over a tenth "
-                                                 "of the step. Balance this schedule before you rule it out."));
+        variant.diagnostics.push_back(warning("parallel.layers_per_stage",
+                                              "the re-cut layers load the ranks unevenly, which costs over a tenth "
+                                              "of the step. Balance this schedule before you rule it out."));
     }
 }
 
