@@ -56,6 +56,9 @@ void setReplicaTraffic(Habits& habits, const Scenario& scenario, const Layout& l
     // PyTorch's pipelines keep weights gathered and gradients unreduced until the last micro-batch.
     const bool keepsWhole = habits.pytorchSharding && layout.pp() > 1;
     const int stage = keepsWhole ? std::min(habits.zeroStage, 1) : habits.zeroStage;
+    if (keepsWhole && habits.zeroStage >= 2) { // FSDP accumulates them in the type of the reduction.
+        habits.gradientBytes = std::max(habits.gradientBytes, habits.reductionBytes);
+    }
     habits.gathersForForward = stage == 3 || (stage == 2 && habits.pytorchSharding && habits.training);
     habits.gathersForBackward = stage == 3;
     habits.scattersEachBackward = stage >= 2;
@@ -98,7 +101,8 @@ Habits::Habits(const Scenario& scenario, const Layout& layout, bool classicModel
     pytorchSharding = framework == Framework::Torchtitan || framework == Framework::Fsdp;
     setGradientTypes(*this, given);
     momentBytes = bytesOfPrecision(*given.momentDtype);
-    masterBytes = pytorchSharding || type == DataType::Float ? 0 : bytesOfPrecision(*given.masterDtype);
+    updatedBytes = pytorchSharding || type != DataType::Float ? bytesOfPrecision(*given.masterDtype) : 4;
+    masterBytes = pytorchSharding || type == DataType::Float ? 0 : updatedBytes;
     setReplicaTraffic(*this, scenario, layout);
     setOverlap(*this, scenario, layout, early);
     overlapsTensorBackward = framework == Framework::Megatron || framework == Framework::MegatronTe;

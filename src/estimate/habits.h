@@ -53,8 +53,9 @@ struct Habits {
     bool unevenExperts = false;
     bool deepEp = false;
 
-    double momentBytes = 4; ///< Each of Adam's two.
-    double masterBytes = 4; ///< The optimiser's own copy of a weight; 0 where the weight itself serves.
+    double momentBytes = 4;  ///< Each of Adam's two.
+    double masterBytes = 4;  ///< The optimiser's own copy of a weight; 0 where the weight itself serves.
+    double updatedBytes = 4; ///< A weight as the optimiser updates it, in that copy or in place.
 };
 
 } // namespace bubblescope

@@ -18,7 +18,7 @@ double shardedElements(const WeightCounts& weights, const Job& job) {
 
 /// For each parameter, against 32-bit state. The optimiser reads and writes all of its state once.
 double bytesSaved(const Habits& habits) {
-    return 2 * (4 - habits.momentBytes) + (habits.masterBytes > 0 ? 4 - habits.masterBytes : 0);
+    return 2 * (4 - habits.momentBytes) + 4 - habits.updatedBytes;
 }
 
 double overShards(Collective collective, double bytesEach, const WeightCounts& weights, const Job& job) {
@@ -41,10 +41,11 @@ StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
     const double gradients = (habits.scattersEachBackward ? shard : whole) * habits.gradientBytes;
     const double optimizer = shard * (2 * habits.momentBytes + habits.masterBytes);
     if (habits.pytorchSharding) {
-        // The 32-bit weights last. Unless they are gathered layer by layer, a working copy stays beside them.
-        const bool runsOnThem = weightBytes == 4 && habits.zeroStage < 2;
+        // The weights that the optimiser updates last. Unless they are gathered layer by layer, a working copy stays
+        // beside them.
+        const bool runsOnThem = weightBytes == habits.updatedBytes && habits.zeroStage < 2;
         const double working = habits.gathersForBackward || runsOnThem ? 0 : whole * weightBytes;
-        return {(habits.zeroStage >= 2 ? shard : whole) * 4 + working, gradients, optimizer};
+        return {(habits.zeroStage >= 2 ? shard : whole) * habits.updatedBytes + working, gradients, optimizer};
     }
     return {lasting * weightBytes, gradients, optimizer};
 }

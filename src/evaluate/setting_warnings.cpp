@@ -86,7 +86,7 @@ Diagnostics profileWarnings(const Scenario& scenario, const LayerProfile& profil
         warnOfLimit(scenario, profile.estimate->job.device, warnings);
         if (const Habits& habits = profile.estimate->job.habits; habits.training) {
             warnOfIdleRecompute(scenario, *profile.estimate, warnings);
-            if (habits.masterBytes == 0 && *scenario.training.masterDtype != Precision::Fp32) {
+            if (habits.updatedBytes == 4 && *scenario.training.masterDtype != Precision::Fp32) {
                 warnings.push_back(
                     warning("training.master_dtype",
                             "has no effect, because here the optimiser updates the 32-bit weights themselves."));

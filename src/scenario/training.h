@@ -107,7 +107,7 @@ struct Training {
         field("moe_dispatcher", self.moeDispatcher, "How tokens travel to their experts.");
         field("token_budget", self.tokenBudget, "Tokens of the whole run, for the number of days.", Bounds{1, 1e18});
         field("moment_dtype", self.momentDtype, "Type of Adam's two moments.");
-        field("master_dtype", self.masterDtype, "Type of the optimiser's own copy of the weights.");
+        field("master_dtype", self.masterDtype, "Type of the weights that the optimiser updates.");
     }
     bool operator==(const Training&) const = default;
 };

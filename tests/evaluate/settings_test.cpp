@@ -145,7 +145,7 @@ private slots:
         QCOMPARE(stateOf({{"training.moment_dtype", "bf16"}}), 8.0);
         QCOMPARE(stateOf({{"training.moment_dtype", "fp8"}, {"training.master_dtype", "fp16"}}), 4.0);
         QCOMPARE(stateOf({{"training.moment_dtype", "bf16"}, {"training.framework", "fsdp"}}), 4.0);
-        VERIFY_CONTAINS(warningsWith({{"training.master_dtype", "bf16"}, {"training.framework", "fsdp"}}),
+        VERIFY_CONTAINS(warningsWith({{"training.master_dtype", "bf16"}, {"training.precision", "fp32"}}),
                         "training.master_dtype: has no effect");
 
         const Evaluation usual = evaluate(smallModelWith({}));
@@ -154,6 +154,28 @@ private slots:
         tight.insert(tight.end(), {{"training.moment_dtype", "bf16"}, {"training.master_dtype", "bf16"}});
         QCOMPARE(warningsWith(tight), "");
         QVERIFY(warningsWith({{"memory_limit", 1}}).find("16 bits") == std::string::npos);
+    }
+
+    void pureBf16UnderFsdpHalvesWhatIsSharded() {
+        const auto bytesEach = [](int pp, const char* type) {
+            const Evaluation evaluation = evaluate(smallModelWith({{"training.framework", "torchtitan"},
+                                                                   {"parallel.pp", pp},
+                                                                   {"parallel.zero_stage", 3},
+                                                                   {"training.master_dtype", type},
+                                                                   {"training.moment_dtype", type},
+                                                                   {"training.grad_dtype", type}}));
+            const RankCosts& rank = evaluation.costs.ranks[0];
+            const double each = bytesPerGiB / static_cast<double>(rank.parameters);
+            return fmt::format("{:.3g} {:.3g} {:.3g}{}", rank.staticMemory.weights * each,
+                               rank.staticMemory.gradients * each, rank.staticMemory.optimizer * each,
+                               textOf(evaluation.diagnostics));
+        };
+        // Weights, gradients and moments over two shards.
+        QCOMPARE(bytesEach(1, "fp32"), "2 2 4");
+        QCOMPARE(bytesEach(1, "bf16"), "1 1 2");
+        // A pipeline adds whole 16-bit weights, and holds whole gradients in the 32 bits of their reduction.
+        QCOMPARE(bytesEach(2, "fp32"), "4 4 4");
+        QCOMPARE(bytesEach(2, "bf16"), "3 4 2");
     }
 
     void timesTooSmallToDivideByAreRefused() {
