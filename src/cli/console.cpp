@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/text/json_text.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -10,8 +11,10 @@
 namespace bubblescope {
 namespace {
 
-std::size_t characterCount(std::string_view text) {
-    return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; });
+/// A Chinese character takes two columns. fmt knows the widths, but tells them only by how much it pads.
+std::size_t columnsOf(std::string_view text) {
+    const std::size_t field = 2 * text.size();
+    return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
 }
 
 } // namespace
@@ -32,13 +35,13 @@ void Console::printTable(const std::vector<std::vector<std::string>>& rows, std:
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
         for (std::size_t column = 0; column < row.size(); ++column) {
-            widths[column] = std::max(widths[column], characterCount(row[column]));
+            widths[column] = std::max(widths[column], columnsOf(row[column]));
         }
     }
     for (const auto& row : rows) {
         std::string line;
         for (std::size_t column = 0; column < row.size(); ++column) {
-            const std::string padding(widths[column] - characterCount(row[column]), ' ');
+            const std::string padding(widths[column] - columnsOf(row[column]), ' ');
             line += (column < leftAligned ? printable(row[column]) + padding : padding + printable(row[column])) + "  ";
         }
         out << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';

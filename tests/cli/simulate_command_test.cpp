@@ -42,6 +42,12 @@ class SimulateCommandTest : public QObject {
     }
 
 private slots:
+    void tablesLineUpUnderChineseNames() {
+        std::ostringstream out;
+        Console{out, out}.printTable({{"模型", "1"}, {"größe", "2"}, {"", "3"}});
+        QCOMPARE(out.str(), "模型   1\ngröße  2\n       3\n");
+    }
+
     void printsTheBubbleEquationInColourOnlyOnATerminal() {
         const Outcome plain = run({"simulate", pipeline()});
         VERIFY_CONTAINS(plain.out,
