@@ -189,14 +189,4 @@ QString settingLabel(const std::string& key) {
     return label.left(1).toUpper() + label.mid(1);
 }
 
-Json::json_pointer pointerTo(std::string key) {
-    std::ranges::replace(key, '.', '/');
-    return Json::json_pointer('/' + key);
-}
-
-bool isKeyWithin(std::string_view key, std::string_view parent) {
-    return key.starts_with(parent) &&
-           (key.size() == parent.size() || key[parent.size()] == '.' || key[parent.size()] == '[');
-}
-
 } // namespace bubblescope

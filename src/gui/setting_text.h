@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "scenario/layering.h"
 
 #include <QStringList>
 #include <nlohmann/json.hpp>
@@ -22,11 +22,5 @@ QString choiceNote(const std::string& key, const QString& choice);
 
 /// "MLA KV LoRA rank" for model.mla.kv_lora_rank.
 QString settingLabel(const std::string& key);
-
-/// Where a dotted key lies in a scenario's JSON.
-Json::json_pointer pointerTo(std::string key);
-
-/// Whether the key is `parent` or lies under it.
-bool isKeyWithin(std::string_view key, std::string_view parent);
 
 } // namespace bubblescope

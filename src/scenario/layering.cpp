@@ -34,10 +34,6 @@ constexpr auto replacements = std::to_array<Replacement>({
     {"stages.backward_ratio", "stages.backward_weight"},
 });
 
-bool isWithin(std::string_view key, std::string_view parent) {
-    return key.starts_with(parent) && (key.size() == parent.size() || key[parent.size()] == '.');
-}
-
 template <class Document>
 Document* findKey(Document& document, std::string_view key) {
     Document* node = &document;
@@ -117,8 +113,8 @@ bool outgrows(const Json& document, const Json& patch, std::string_view key) {
 }
 
 void forget(Provenance& provenance, std::string_view key) {
-    std::erase_if(provenance.origins, [&](const auto& entry) { return isWithin(entry.first, key); });
-    std::erase_if(provenance.notes, [&](const ImportNote& note) { return isWithin(note.key, key); });
+    std::erase_if(provenance.origins, [&](const auto& entry) { return isKeyWithin(entry.first, key); });
+    std::erase_if(provenance.notes, [&](const ImportNote& note) { return isKeyWithin(note.key, key); });
 }
 
 void unset(Json& document, Provenance& provenance, std::string_view key) {
@@ -216,6 +212,16 @@ Scenario withSetting(const Scenario& base, std::string_view key, const Json& val
     }
     *node = value;
     return layered(base, patch, origin);
+}
+
+Json::json_pointer pointerTo(std::string key) {
+    std::ranges::replace(key, '.', '/');
+    return Json::json_pointer('/' + key);
+}
+
+bool isKeyWithin(std::string_view key, std::string_view parent) {
+    return key.starts_with(parent) &&
+           (key.size() == parent.size() || key[parent.size()] == '.' || key[parent.size()] == '[');
 }
 
 Json valueAt(const Json& scenario, std::string_view key) {

@@ -18,6 +18,12 @@ Scenario withSetting(const Scenario& base, std::string_view key, const Json& val
 /// The value given for a dotted key in writeScenario()'s form, or null.
 Json valueAt(const Json& scenario, std::string_view key);
 
+/// Where a dotted key lies in a scenario's JSON.
+nlohmann::json_pointer<std::string> pointerTo(std::string key);
+
+/// Whether the key is `parent` or lies under it.
+bool isKeyWithin(std::string_view key, std::string_view parent);
+
 /// Every dotted key that holds something other than an object, provenance aside.
 std::vector<std::string> leafKeys(const Json& scenario);
 

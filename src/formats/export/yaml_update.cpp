@@ -139,9 +139,8 @@ std::string updatedMindFormersYaml(std::string_view original, std::string_view s
              {"parallel_config.seq_split_num", 1},
              {"parallel.parallel_optimizer_config.optimizer_level", "level1"},
              {"moe_config.expert_model_parallel", valueAt(wanted, "parallel_config.model_parallel")}}) {
-        if (std::string path = '/' + key; root[key] && valueAt(wanted, key).is_null()) {
-            std::ranges::replace(path, '.', '/');
-            wanted[Json::json_pointer(path)] = unused;
+        if (root[key] && valueAt(wanted, key).is_null()) {
+            wanted[pointerTo(key)] = unused;
         }
     }
     return withValues(original, wanted);
