@@ -6,6 +6,8 @@
 #include "evaluate/measured_step.h"
 #include "simulate/waits.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -8,6 +8,7 @@
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
