@@ -2,6 +2,8 @@
 
 #include "charts/legend.h"
 
+#include <QObject>
+
 namespace bubblescope::charts {
 namespace {
 

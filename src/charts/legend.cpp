@@ -4,6 +4,8 @@
 #include "charts/gantt_chart.h"
 #include "charts/memory_charts.h"
 
+#include <QObject>
+
 namespace bubblescope::charts {
 namespace {
 

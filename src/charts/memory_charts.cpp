@@ -1,5 +1,7 @@
 #include "charts/memory_charts.h"
 
+#include <QObject>
+
 namespace bubblescope::charts {
 namespace {
 

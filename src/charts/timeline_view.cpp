@@ -5,6 +5,7 @@
 #include "charts/timeline_input.h"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QLineEdit>
 #include <QScrollBar>
 #include <QTextDocumentFragment>

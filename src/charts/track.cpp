@@ -2,6 +2,8 @@
 
 #include "charts/drawing.h"
 
+#include <QObject>
+
 namespace bubblescope::charts {
 namespace {
 
