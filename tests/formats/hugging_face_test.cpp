@@ -34,10 +34,20 @@ private slots:
             {"llama2-7b", 6738415616},         {"llama3-8b", 8030261248},     {"llama3-70b", 70553706496},
             {"llama3-405b", 405853388800},     {"mixtral-8x7b", 46702792704}, {"qwen2.5-7b", 7615616512},
             {"qwen3-0.6b", 596049920},         {"qwen3-32b", 32762123264},    {"qwen3-235b-a22b", 235093634560},
-            {"deepseek-v2-lite", 15706484224}, {"deepseek-v3", 671026404352}, {"gpt2", 124439808}};
+            {"deepseek-v2-lite", 15706484224}, {"deepseek-v3", 671026404352}, {"gpt2", 124439808},
+            {"llama2-13b", 13015864320},       {"llama2-70b", 68976648192},   {"mistral-7b", 7241732096},
+            {"mixtral-8x22b", 140620634112},   {"qwen2.5-72b", 72706203648},  {"qwen3-1.7b", 1720574976},
+            {"qwen3-4b", 4022468096},          {"qwen3-8b", 8190735360},      {"qwen3-14b", 14768307200},
+            {"qwen3-30b-a3b", 30532122624},    {"deepseek-v2", 235741434880}, {"gpt-oss-20b", 20914757184},
+            {"gpt-oss-120b", 116829156672}};
+        // Of these, only a rounded count of the language model is published.
+        const std::map<std::string, double> rounded{
+            {"gpt3-175b", 175e9}, {"kimi-k2", 1.03e12}, {"llama4-scout", 108e9}, {"llama4-maverick", 400e9}};
         for (const std::string& name : resourceNames("models")) {
             const double count = parametersOf(withSetting({}, "model", name));
-            QVERIFY2(published.contains(name) ? count == published.at(name) : count > 1e9, name.c_str());
+            QVERIFY2(published.contains(name) ? count == published.at(name)
+                                              : std::abs(count / rounded.at(name) - 1) < 0.005,
+                     name.c_str());
         }
     }
 

@@ -3,7 +3,7 @@
 
 #include <QEventLoop>
 
-#include <numeric>
+#include <set>
 #include <thread>
 
 using namespace bubblescope;
@@ -28,18 +28,24 @@ class JobRunnerTest : public QObject {
 private slots:
     void manyJobsReportAndDeliverOnThisThread() {
         JobRunner jobs;
-        int delivered = 0;
+        std::multiset<int> delivered;
+        const auto home = std::this_thread::get_id();
         for (int job = 0; job < 8; ++job) {
-            jobs.run(this, QString::number(job), countUntilStopped,
-                     [&, home = std::this_thread::get_id()](const std::vector<int>& counted) {
-                         QVERIFY(std::this_thread::get_id() == home);
-                         QCOMPARE(std::accumulate(counted.begin(), counted.end(), 0), std::ssize(counted));
-                         ++delivered;
-                     });
+            const auto work = [job](const Progress& progress) {
+                countUntilStopped(progress);
+                return std::pair(job, std::this_thread::get_id());
+            };
+            jobs.run(this, QString::number(job), work, [&, job](const std::pair<int, std::thread::id>& result) {
+                QVERIFY(std::this_thread::get_id() == home && result.second != home);
+                QCOMPARE(result.first, job);
+                delivered.insert(job);
+            });
         }
         QTRY_VERIFY(jobs.status()->line.startsWith("at "));
+        QVERIFY(delivered.empty());
         jobs.cancel();
-        QTRY_COMPARE(delivered, 8);
+        QTRY_VERIFY(!jobs.status());
+        QVERIFY((delivered == std::multiset{0, 1, 2, 3, 4, 5, 6, 7}));
     }
 
     void aRefusalIsReportedAndACancellationIsNot() {

@@ -76,11 +76,34 @@ private slots:
             for (const RankAnalysis& rank : analysis.ranks) {
                 VERIFY_NEAR(rank.compute + rank.recompute + rank.communication + rank.idle.total(), analysis.stepTime,
                             1e-8);
-                VERIFY_NEAR(rank.compute + rank.lost.total(), analysis.stepTime, 1e-8);
-                QVERIFY(rank.lost.communication >= 0);
                 work += rank.compute;
             }
             VERIFY_NEAR(analysis.bubble.total(), (analysis.ranks.size() * analysis.stepTime - work) / work, 1e-9);
+        }
+    }
+
+    void eachCauseIsWhatTakingItAwaySaves() {
+        for (const Trial& trial : m_trials) {
+            StageCosts costs = trial.costs;
+            costs.transferMode = TransferMode::Async;
+            std::ranges::fill(costs.transferTimes, 0);
+            CellCosts mean;
+            for (CellCosts& cell : costs.cells) {
+                for (const auto block : {&PassCosts::forward, &PassCosts::backwardInput, &PassCosts::backwardWeight}) {
+                    (cell.*block).communication = 0;
+                    (mean.*block).compute += (cell.*block).compute / static_cast<double>(costs.cells.size());
+                }
+            }
+            const double silentStep = simulate(trial.order, costs).analysis.stepTime;
+            std::ranges::fill(costs.cells, mean);
+            const Analysis even = simulate(trial.order, costs).analysis;
+            const double meanCompute = even.ranks[0].compute;
+            for (const RankAnalysis& rank : trial.result.analysis.ranks) {
+                VERIFY_NEAR(rank.lost.communication, trial.result.analysis.stepTime - silentStep, 1e-8);
+                VERIFY_NEAR(rank.lost.ideal, even.stepTime - meanCompute, 1e-8);
+                VERIFY_NEAR(rank.lost.imbalance,
+                            silentStep - even.stepTime + meanCompute - rank.compute - rank.recompute, 1e-8);
+            }
         }
     }
 
