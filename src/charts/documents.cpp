@@ -16,6 +16,7 @@ std::unique_ptr<QApplication> applicationIfNone() {
     }
     // Over ssh or in a container Qt warns that there is no desktop session, which a command does not need.
     QLoggingCategory::setFilterRules(QStringLiteral("default.warning=false"));
+    QHashSeed::setDeterministicGlobalSeed(); // A PDF lists its fonts in the order of a hash.
     static std::array<std::string, 3> words{"bubblescope", "-platform", "offscreen"};
     static std::array<char*, 4> arguments;
     static int count = 0;

@@ -124,6 +124,7 @@ QImage imageOf(const Picture& picture, double pixelRatio) {
     const auto dotsPerMetre = static_cast<int>(std::lround(screenDpi * pixelRatio / 0.0254));
     image.setDotsPerMeterX(dotsPerMetre);
     image.setDotsPerMeterY(dotsPerMetre);
+    image.setText(QStringLiteral("Title"), QStringLiteral("Bubblescope chart"));
     return image;
 }
 
@@ -151,7 +152,11 @@ std::string pdfOf(const std::vector<Picture>& pages, const QString& title, int d
         paintAsVectors(page, painter);
     }
     painter.end();
-    return buffer.data().toStdString();
+    // Equal input gives equal bytes. Blanks keep the offsets in the file's index right.
+    std::string bytes = buffer.data().toStdString();
+    const std::size_t date = bytes.find("\n/CreationDate (") + 1;
+    const std::size_t length = bytes.find('\n', date) - date;
+    return date == 0 ? bytes : bytes.replace(date, length, length, ' ');
 }
 
 std::string fileOf(const Picture& picture, PictureFormat format, double pixelRatio) {

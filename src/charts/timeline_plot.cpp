@@ -73,7 +73,8 @@ TimelinePlot::TimelinePlot(QWidget* parent) : QCustomPlot(parent) {
         area->setLayer(QStringLiteral("background"));
         area->setAutoMargins(QCP::msNone);
         area->setMargins({});
-        for (QCPAxis* axis : area->axes()) {
+        // axes() lists them in the order of a hash that differs from run to run, and so would the drawing.
+        for (QCPAxis* axis : area->axes(QCPAxis::atLeft | QCPAxis::atRight | QCPAxis::atTop | QCPAxis::atBottom)) {
             axis->setLayer(QStringLiteral("axes"));
             axis->grid()->setLayer(QStringLiteral("grid"));
         }

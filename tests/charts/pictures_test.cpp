@@ -144,8 +144,25 @@ private slots:
 
     void aMillionBlocksMakeASmallFile() {
         const auto evaluation = fromGallery("sixty_four_ranks", {{"parallel", {{"microbatches", 4096}}}});
-        QVERIFY(chartDocument(evaluation, "a.svg").size() < 5'000'000);
-        QVERIFY(chartDocument(evaluation, "a.pdf").size() < 5'000'000);
+        const std::string svg = chartDocument(evaluation, "a.svg");
+        QVERIFY(svg.size() < 5'000'000);
+        QVERIFY(textOfSvg(svg).contains("Steptime"));
+        QVERIFY2(QByteArray::fromStdString(svg).count("<image") >= 64, "a strip for each rank");
+        const std::string pdf = chartDocument(evaluation, "a.pdf");
+        QVERIFY(pdf.size() < 5'000'000);
+        QVERIFY(QByteArray::fromStdString(pdf).count("/Subtype /Image") >= 64);
+    }
+
+    void equalInputGivesEqualBytes() {
+        const auto evaluation = fromGallery("uneven");
+        QVERIFY(chartDocument(evaluation, "a.pdf").find("CreationDate") == std::string::npos);
+        for (const char* name : {"a.svg", "a.png"}) {
+            const std::string first = chartDocument(evaluation, name);
+            for (int run = 0; run < 4; ++run) {
+                QHashSeed::resetRandomGlobalSeed(); // As a new process does.
+                QVERIFY2(chartDocument(evaluation, name) == first, name);
+            }
+        }
     }
 };
 
