@@ -5,6 +5,8 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC scenario Qt6::Test Qt6::Widgets)
 target_compile_definitions(test_support PRIVATE BUBBLESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_custom_target(core_tests) # Those of the libraries without Qt.
+
 # One executable for each library, and one CTest entry for each *_test.cpp in it.
 foreach(library base scenario schedule simulate synthesize graph cluster estimate evaluate optimize formats charts cli gui)
     file(GLOB sources CONFIGURE_DEPENDS ${library}/*.cpp ${library}/*.h)
@@ -17,11 +19,16 @@ foreach(library base scenario schedule simulate synthesize graph cluster estimat
     bubblescope_warn(${library}_tests)
     # The tests' own code is not hot, and optimising Qt Test's macros doubles the time to build it.
     target_compile_options(${library}_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+    set(label qt)
+    if(NOT library MATCHES "^(charts|cli|gui)$")
+        set(label core)
+        add_dependencies(core_tests ${library}_tests)
+    endif()
     list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM name)
         add_test(NAME ${library}/${name} COMMAND ${library}_tests ${name})
-        set_tests_properties(${library}/${name} PROPERTIES TIMEOUT 300)
+        set_tests_properties(${library}/${name} PROPERTIES TIMEOUT 300 LABELS ${label})
     endforeach()
 endforeach()
 

@@ -18,6 +18,11 @@ function(bubblescope_library name)
     bubblescope_warn(${name})
 endfunction()
 
+# For code that is never hot, where further optimising only lengthens the build.
+function(bubblescope_optimise_lightly target)
+    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+endfunction()
+
 # Compiles the JSON files under resources/ into the target, so that the Qt-free core can read its presets.
 function(bubblescope_embed_resources target)
     set(root ${PROJECT_SOURCE_DIR}/resources)
