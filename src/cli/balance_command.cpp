@@ -4,6 +4,7 @@
 #include "formats/result_json.h"
 #include "optimize/balance.h"
 #include "scenario/field_traits.h"
+#include "scenario/removals.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -73,6 +74,7 @@ struct BalanceCommand {
         const auto fromFlags = sapp.settings();
         input.settings.insert(input.settings.begin(), fromFlags.begin(), fromFlags.end());
         Project project = input.project(console);
+        outputs.files.protect(input.pathsBehind(project));
         Scenario scenario = project.scenarios[project.current];
         if (sapp.stages && scenario.layerProfile && !scenario.memoryLimit) {
             scenario.memoryLimit = 56'000;
@@ -84,7 +86,8 @@ struct BalanceCommand {
             watched.progress = consoleProgress(console);
             result = balance(scenario, watched);
         });
-        result.scenario.name = scenario.name.empty() ? "Balanced" : scenario.name + ", balanced";
+        result.scenario = derivedScenario(result.scenario, scenario,
+                                          scenario.name.empty() ? "Balanced" : scenario.name + ", balanced");
         project.scenarios.insert(project.scenarios.begin() + ++project.current, result.scenario);
         print(result, *outputs.produce(project, console), console);
     }

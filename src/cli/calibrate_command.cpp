@@ -1,9 +1,10 @@
 #include "cli/input_options.h"
+#include "cli/output_files.h"
 #include "evaluate/setting_warnings.h"
 #include "formats/calibration_profile.h"
-#include "formats/files.h"
 #include "formats/result_json.h"
 #include "formats/runs_file.h"
+#include "formats/settings.h"
 #include "optimize/calibration_transfer.h"
 #include "scenario/scenario_json.h"
 
@@ -18,21 +19,21 @@ struct CalibrateOptions {
     std::vector<std::string> runs;
     std::optional<double> stepTime;
     std::optional<double> peakMemory;
-    std::string profile;
-    std::string save;
+    OutputFiles files;
     std::string crossCheck;
 
-    /// With --run, one scenario for each; else the files' own.
+    /// The files' own scenarios or, with --run, one for each run. The figures on the command line are the current
+    /// one's.
     [[nodiscard]] Project project(const Console& console) const {
-        InputOptions common = input;
+        Project result = runs.empty() ? input.project(console) : Project();
         for (const auto& [key, value] : {std::pair("step_time", stepTime), {"peak_memory", peakMemory}}) {
             if (value) {
-                common.settings.push_back(fmt::format("measured.{}={}", key, *value));
+                Scenario& current = result.scenarios[result.current];
+                current = withTypedSettings(current, std::vector{fmt::format("measured.{}={}", key, *value)});
             }
         }
-        Project result = runs.empty() ? common.project(console) : Project();
         for (const std::string& run : runs) {
-            InputOptions layers = common;
+            InputOptions layers = input;
             layers.files.push_back(run);
             const Project loaded = layers.project(console);
             result.scenarios.push_back(loaded.scenarios[loaded.current]);
@@ -52,15 +53,20 @@ struct CalibrateOptions {
         return measured;
     }
 
+    /// Runs that are saved into a project which they were read from go after its own scenarios.
+    [[nodiscard]] Project toSave(const Project& calibrated) const {
+        if (runs.empty() || !files.updatesInput("--save") || !isProjectFile(files["--save"])) {
+            return calibrated;
+        }
+        Project whole = load({{files["--save"]}});
+        whole.current = static_cast<int>(whole.scenarios.size());
+        whole.scenarios.insert(whole.scenarios.end(), calibrated.scenarios.begin(), calibrated.scenarios.end());
+        return whole;
+    }
+
     void write(const std::string& profileText, const Project& project) const {
-        std::vector<std::pair<std::filesystem::path, std::string>> files;
-        if (!profile.empty()) {
-            files.emplace_back(profile, profileText);
-        }
-        if (!save.empty()) {
-            files.emplace_back(save, projectText(project));
-        }
-        writeFilesAtomically(files);
+        files.write({{"--profile", [&](const auto&) { return profileText; }},
+                     {"--save", [&](const auto& path) { return projectText(toSave(project), path); }}});
     }
 };
 
@@ -119,9 +125,10 @@ void reportFactors(const CalibrateOptions& options, Project project, const Conso
     console.out << '\n';
     console.printTable(figureTable(fit).textRows(), 2);
     console.out << '\n' << errorsInWords(fit) << '\n';
-    console.out << (options.profile.empty()
+    console.out << (options.files["--profile"].empty()
                         ? "Save the factors with --profile NAME.json."
-                        : printable("To use the factors, give " + options.profile + " after any scenario's files."))
+                        : printable("To use the factors, give " + options.files["--profile"] +
+                                    " after any scenario's files."))
                 << '\n';
     console.printDiagnostics(fit.diagnostics);
 }
@@ -157,11 +164,9 @@ void addCalibrateCommand(CLI::App& app, const Console& console) {
     command->add_option("--peak-memory", options->peakMemory, "The measured peak of allocated memory")
         ->type_name("GIB")
         ->excludes(runs);
-    command
-        ->add_option("--profile", options->profile,
-                     "Write the factors or the layer profile, to lay over other scenarios")
-        ->type_name("NAME.json");
-    command->add_option("--save", options->save, "Write the calibrated project")->type_name("OUT.bubblescope");
+    options->files.add(*command, "--profile", OutputKind::Profile, "NAME.json",
+                       "Write the factors or the layer profile, to lay over other scenarios");
+    options->files.add(*command, "--save", OutputKind::Project, "OUT.bubblescope", "Write the calibrated project");
     auto* crossCheck = command
                            ->add_option("--cross-check", options->crossCheck,
                                         "Calibrate on each run in turn, and give the error on its source's other runs")
@@ -175,6 +180,9 @@ void addCalibrateCommand(CLI::App& app, const Console& console) {
             return;
         }
         const Project project = options->project(console);
+        std::vector<std::filesystem::path> inputs = options->input.pathsBehind(project);
+        inputs.insert(inputs.end(), options->runs.begin(), options->runs.end());
+        options->files.protect(inputs);
         const Scenario& scenario = project.scenarios[project.current];
         const bool onlyTraced =
             !hasMeasurement(scenario) || (scenario.measured->trace && !scenario.model && !scenario.graph);

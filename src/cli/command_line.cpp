@@ -3,7 +3,6 @@
 #include "base/resources.h"
 #include "base/text.h"
 #include "cli/input_options.h"
-#include "cli/option_checks.h"
 
 #include <CLI/CLI.hpp>
 
@@ -74,9 +73,6 @@ int runCommandLine(std::vector<std::string> arguments, const Console& console, c
         if (!app.get_subcommands().empty() &&
             !(windowInput.files.empty() && windowInput.settings.empty() && windowInput.variables.empty())) {
             refuse("", "the command must come first, before its files and options.");
-        }
-        for (const CLI::App* command : app.get_subcommands()) {
-            refuseOutputOverInput(*command);
         }
     });
     try {

@@ -17,16 +17,18 @@ void addCompareCommand(CLI::App& app, const Console& console) {
         ->allow_extra_args(false);
     outputs->addTo(*command);
     command->callback([=, &console] {
-        const Project project = input->project(console);
+        Project project = input->project(console);
+        outputs->files.protect(input->pathsBehind(project));
         const Scenario& scenario = project.scenarios[project.current];
         Comparison comparison;
         if (project.scenarios.size() > 1 && names->empty() && input->scenario.empty()) {
             comparison = compareScenarios(project.scenarios, consoleProgress(console));
         } else {
             std::erase(*names, "all");
-            withOrigins(scenario, [&] { comparison = compareSchedules(scenario, *names, consoleProgress(console)); });
+            project.studies.comparison = {.of = scenario, .schedules = *names};
+            withOrigins(scenario, [&] { comparison = project.studies.comparison->run(consoleProgress(console)); });
         }
-        outputs->produce(comparison, input->json, console);
+        outputs->produce(comparison, project, input->json, console);
     });
 }
 

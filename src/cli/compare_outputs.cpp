@@ -1,9 +1,9 @@
 #include "cli/compare_outputs.h"
 
 #include "charts/documents.h"
-#include "formats/files.h"
 #include "formats/result_json.h"
 #include "formats/table_of_results.h"
+#include "scenario/removals.h"
 #include "scenario/scenario_json.h"
 
 #include <CLI/CLI.hpp>
@@ -78,48 +78,64 @@ void printComparison(const Comparison& comparison, const Console& console) {
     }
 }
 
+/// The project with the rows that it lacks after its own scenarios.
+Project withRowsAdded(Project project, const std::vector<Scenario>& rows) {
+    for (Scenario row : rows) {
+        const std::string name = row.name;
+        const auto namesake = [&] { return std::ranges::find(project.scenarios, row.name, &Scenario::name); };
+        for (int copy = 2; namesake() != project.scenarios.end() && writeSettings(*namesake()) != writeSettings(row);
+             ++copy) {
+            row.name = fmt::format("{} {}", name, copy);
+        }
+        if (namesake() == project.scenarios.end()) {
+            project.scenarios.push_back(std::move(row));
+        }
+    }
+    return project;
+}
+
 } // namespace
 
 void CompareOutputs::addTo(CLI::App& command) {
-    command.add_option("--csv", csv, "Write the table")->type_name("OUT.csv");
-    command.add_option("--chart", chart, "Write the plot")->type_name("OUT.png|svg|pdf");
-    command.add_option("--timelines", timelines, "Write the timelines, stacked on one time axis")
-        ->type_name("OUT.png|svg|pdf");
-    command.add_option("--report", report, "Write a report on the first, with the comparison")
-        ->type_name("OUT.html|pdf");
-    command.add_option("--save", save, "Write a project with a scenario for each row")->type_name("OUT.bubblescope");
+    files.add(command, "--csv", OutputKind::Table, "OUT.csv", "Write the table");
+    files.add(command, "--chart", OutputKind::Chart, "OUT.png|svg|pdf", "Write the plot");
+    files.add(command, "--timelines", OutputKind::Chart, "OUT.png|svg|pdf",
+              "Write the timelines, stacked on one time axis");
+    files.add(command, "--report", OutputKind::Report, "OUT.html|pdf",
+              "Write a report on the first, with the comparison");
+    files.add(command, "--save", OutputKind::Project, "OUT.bubblescope",
+              "Write a project with a scenario for each row");
 }
 
-void CompareOutputs::produce(const Comparison& comparison, bool json, const Console& console) const {
+void CompareOutputs::produce(const Comparison& comparison, const Project& project, bool json,
+                             const Console& console) const {
+    const bool ofScenarios = comparison.kind == Comparison::Kind::Scenarios;
     std::vector<Scenario> scenarios;
     for (const Variant& variant : comparison.variants) {
         if (!variant.refusal) {
-            scenarios.push_back(comparison.scenarioOf(variant));
+            const Scenario& original = ofScenarios ? variant.scenario : project.scenarios[project.current];
+            scenarios.push_back(derivedScenario(variant.scenario, original, comparison.nameOf(variant)));
         }
     }
     if (scenarios.empty()) {
         throw Refusal(*comparison.variants.front().refusal);
     }
-    std::vector<std::pair<std::filesystem::path, std::string>> files;
-    if (!csv.empty()) {
-        files.emplace_back(csv, csvText(comparisonTable(comparison)));
-    }
-    if (!chart.empty()) {
-        files.emplace_back(chart, plotDocument(comparison, chart));
-    }
-    if (!timelines.empty()) {
-        files.emplace_back(timelines,
-                           stackedChartDocument(evaluateAll(scenarios, consoleProgress(console)), timelines));
-    }
-    if (!report.empty()) {
-        const Variant& first =
-            *std::ranges::find_if(comparison.variants, [](const Variant& each) { return !each.refusal; });
-        files.emplace_back(report, reportDocument(evaluateAll({first.scenario}).front(), comparison, report));
-    }
-    if (!save.empty()) {
-        files.emplace_back(save, projectText({scenarios}));
-    }
-    writeFilesAtomically(files);
+    const Project saved = files.updatesInput("--save")
+                              ? withRowsAdded(project, ofScenarios ? std::vector<Scenario>() : scenarios)
+                              : Project{.scenarios = scenarios, .studies = project.studies};
+    const Variant& first =
+        *std::ranges::find_if(comparison.variants, [](const Variant& each) { return !each.refusal; });
+    files.write({
+        {"--csv", [&](const auto&) { return csvText(comparisonTable(comparison)); }},
+        {"--chart", [&](const auto& path) { return plotDocument(comparison, path); }},
+        {"--timelines",
+         [&](const auto& path) {
+             return stackedChartDocument(evaluateAll(scenarios, consoleProgress(console)), path);
+         }},
+        {"--report",
+         [&](const auto& path) { return reportDocument(evaluateAll({first.scenario}).front(), comparison, path); }},
+        {"--save", [&](const auto& path) { return projectText(saved, path); }},
+    });
     if (json) {
         console.print(comparisonJson(comparison));
     } else {

@@ -1,4 +1,5 @@
 #include "cli/input_options.h"
+#include "cli/output_files.h"
 #include "formats/export/yaml_update.h"
 #include "formats/files.h"
 #include "formats/framework_export.h"
@@ -13,7 +14,7 @@ namespace {
 struct ExportOptions : InputOptions {
     std::string framework;
     std::string into;
-    std::string output;
+    OutputFiles files;
 
     [[nodiscard]] ExportTarget target() const {
         const auto names = enumNames(ExportTarget{});
@@ -30,18 +31,27 @@ std::string textWithin(const std::string& file, const FrameworkSettings& setting
     }
 }
 
-void runExport(const ExportOptions& options, const Console& console) {
+void runExport(ExportOptions& options, const Console& console) {
     if (!options.into.empty() && options.target() != ExportTarget::MindFormers) {
         refuse("--into", "updates a MindFormers YAML only. Leave it out, and paste the settings.");
     }
     const Project project = options.project(console);
     const Scenario& scenario = project.scenarios[project.current];
+    const std::string& output = options.files["--output"];
+    std::error_code missing;
+    const bool isInPlace = std::filesystem::equivalent(options.into, output, missing);
+    if (isInPlace) {
+        options.files.force();
+    }
+    options.files.protect(options.pathsBehind(project));
     FrameworkSettings settings;
     withOrigins(scenario, [&] { settings = exportSettings(scenario, options.target(), consoleProgress(console)); });
-    const std::string text = options.into.empty() ? settings.text : textWithin(options.into, settings);
-    if (!options.output.empty()) {
-        writeFileAtomically(options.output, text);
-    }
+    const std::string plain = options.into.empty() ? settings.text : textWithin(options.into, settings);
+    const std::string original = options.into.empty() ? "\n" : readFileStart(options.into, limits::configBytes);
+    const std::string text = withLineEndsOf(original, plain);
+    options.files.write({{"--output", [&](const auto&) {
+                              return isInPlace ? text : withLineEndsOf(original, markedSettings(plain));
+                          }}});
     // An error in a file means that part of it was left out of the plan.
     Diagnostics diagnostics;
     for (const ImportNote& note : scenario.provenance.notes) {
@@ -49,7 +59,7 @@ void runExport(const ExportOptions& options, const Console& console) {
             diagnostics.push_back({note.severity, note.key, note.message});
         }
     }
-    if (options.json || !options.into.empty() || !options.output.empty()) { // Else they are printed as comments.
+    if (options.json || !options.into.empty() || !output.empty()) { // Else they are printed as comments.
         diagnostics.insert(diagnostics.end(), settings.notes.begin(), settings.notes.end());
     }
     if (options.json) {
@@ -61,7 +71,7 @@ void runExport(const ExportOptions& options, const Console& console) {
                        {"diagnostics", diagnosticsJson(diagnostics)}});
         return;
     }
-    if (options.output.empty()) {
+    if (output.empty()) {
         console.out << text;
     }
     Console{console.err, console.err}.printDiagnostics(diagnostics);
@@ -83,7 +93,7 @@ void addExportCommand(CLI::App& app, const Console& console) {
         ->add_option("--into", options->into,
                      "Print this MindFormers YAML with the settings written in; its comments and anchors stay")
         ->type_name("FILE");
-    command->add_option("--output", options->output, "Write to this file instead of printing")->type_name("OUT");
+    options->files.add(*command, "--output", OutputKind::Settings, "OUT", "Write to this file instead of printing");
     command->callback([options, &console] { runExport(*options, console); });
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "evaluate/setting_warnings.h"
+#include "formats/sources.h"
 #include "scenario/layering.h"
 
 #include <CLI/CLI.hpp>
@@ -75,6 +76,7 @@ void InputOptions::addTo(CLI::App& command) {
     addLayersTo(command);
     command.add_option("--scenario", scenario, "Which scenario of a project: its name, or its number from 1")
         ->type_name("NAME");
+    command.add_flag("--reload", reload, "Read a project's source files again, and keep its edits on top");
     command.add_flag("--json", json, "Print one JSON object and nothing else");
 }
 
@@ -107,11 +109,20 @@ Project InputOptions::project(const Console& console) const {
     }
     LoadRequest loading = request();
     loading.progress = consoleProgress(console);
+    loading.reloadsSources = reload;
     Project project = load(loading);
     if (!scenario.empty()) {
         project.current = scenarioIndex(project, scenario);
     }
     return project;
+}
+
+std::vector<std::filesystem::path> InputOptions::pathsBehind(const Project& project) const {
+    std::set<std::string> paths(files.begin(), files.end());
+    for (const Scenario& each : project.scenarios) {
+        paths.merge(sourcesOf(each));
+    }
+    return {paths.begin(), paths.end()};
 }
 
 Progress consoleProgress(const Console& console) {

@@ -5,12 +5,13 @@
 
 namespace bubblescope {
 
-/// FILE..., --set, --env, --scenario and --json, which every command on a scenario takes.
+/// FILE..., --set, --env, --scenario, --reload and --json, which every command on a scenario takes.
 struct InputOptions {
     std::vector<std::string> files;
     std::vector<std::string> settings;
     std::vector<std::string> variables;
     std::string scenario;
+    bool reload = false;
     bool json = false;
 
     void addTo(CLI::App& command);
@@ -20,6 +21,8 @@ struct InputOptions {
     [[nodiscard]] LoadRequest request() const;
     /// The loaded project, with --scenario's choice as its current one.
     [[nodiscard]] Project project(const Console& console) const;
+    /// The files that were named, and those that the project's scenarios were read from.
+    [[nodiscard]] std::vector<std::filesystem::path> pathsBehind(const Project& project) const;
 };
 
 /// Shows progress on a terminal's standard error, and clears it when the last copy goes.

@@ -12,7 +12,7 @@ namespace {
 void listKeys(const Json& schema, const std::string& prefix, std::vector<std::vector<std::string>>& rows) {
     for (const auto& item : schema.at("properties").items()) {
         const Json& key = item.value();
-        if (item.key() == "provenance" || item.key() == "$schema") {
+        if (item.key() == "provenance" || item.key().starts_with('$')) {
             continue;
         }
         if (key.contains("properties")) {

@@ -1,9 +1,8 @@
 #include "base/units.h"
 #include "cli/input_options.h"
+#include "cli/output_files.h"
 #include "formats/accuracy_plot.h"
-#include "formats/files.h"
 #include "formats/runs_file.h"
-#include "formats/text/json_text.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -13,8 +12,7 @@ namespace {
 
 struct RefitOptions {
     std::string runs;
-    std::string save;
-    std::string plot;
+    OutputFiles files;
     bool json = false;
 };
 
@@ -67,27 +65,21 @@ void addRefitCommand(CLI::App& app, const Console& console) {
     CLI::App* command = app.add_subcommand("refit", "Fit the estimator's constants to published runs");
     const auto options = std::make_shared<RefitOptions>();
     command->add_option("RUNS", options->runs, "Measured runs, one JSON object a line")->required();
-    command
-        ->add_option("--save", options->save,
-                     "Write the constants; a build takes them from resources/estimator/fit.json")
-        ->type_name("OUT.json");
-    command->add_option("--plot", options->plot, "Plot predicted against measured step times")->type_name("OUT.svg");
+    options->files.add(*command, "--save", OutputKind::Constants, "OUT.json",
+                       "Write the constants; a build takes them from resources/estimator/fit.json");
+    options->files.add(*command, "--plot", OutputKind::Chart, "OUT.svg", "Plot predicted against measured step times");
     command->add_flag("--json", options->json, "Print one JSON object");
     command->footer("To adapt estimates to your own cluster, use calibrate instead.");
     command->callback([options, &console] {
-        if (!options->plot.empty() && !options->plot.ends_with(".svg")) {
+        if (const std::string& plot = options->files["--plot"]; !plot.empty() && !plot.ends_with(".svg")) {
             refuse("--plot", "the plot is an SVG. End its name in .svg.");
         }
+        options->files.protect({options->runs});
         const std::vector<MeasuredRun> runs = readRunsFile(options->runs);
         const Refit result = refit(runs, consoleProgress(console));
-        std::vector<std::pair<std::filesystem::path, std::string>> files;
-        if (!options->save.empty()) {
-            files.emplace_back(options->save, readableJson(writeFit(result.fit)));
-        }
-        if (!options->plot.empty()) {
-            files.emplace_back(options->plot, accuracyPlotSvg(runs, result.predictions));
-        }
-        writeFilesAtomically(files);
+        options->files.write(
+            {{"--save", [&](const auto&) { return markedJson(writeFit(result.fit), OutputKind::Constants); }},
+             {"--plot", [&](const auto&) { return accuracyPlotSvg(runs, result.predictions); }}});
         options->json ? console.print(refitJson(runs, result)) : printRefit(runs, result, console);
     });
 }

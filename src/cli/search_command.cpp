@@ -1,9 +1,10 @@
 #include "base/text.h"
 #include "cli/input_options.h"
 #include "cli/option_checks.h"
-#include "formats/files.h"
+#include "cli/output_files.h"
 #include "formats/result_json.h"
 #include "formats/search_table.h"
+#include "scenario/removals.h"
 #include "scenario/scenario_json.h"
 
 #include <CLI/CLI.hpp>
@@ -50,8 +51,7 @@ struct SearchCommand {
     std::vector<std::string> tried;
     bool free = false;
     bool launchable = false;
-    std::string csv;
-    std::string save;
+    OutputFiles files;
     std::optional<double> timeLimit;
 
     [[nodiscard]] Scenario bounded(Scenario scenario) const {
@@ -68,25 +68,22 @@ struct SearchCommand {
         return scenario;
     }
 
-    void run(const Console& console) const {
+    void run(const Console& console) {
         Project project = input.project(console);
+        files.protect(input.pathsBehind(project));
         const Scenario scenario = bounded(project.scenarios[project.current]);
         SearchResult result;
         withOrigins(scenario,
                     [&] { result = search(scenario, {.timeLimit = timeLimit, .progress = consoleProgress(console)}); });
-        std::vector<std::pair<std::filesystem::path, std::string>> files;
-        if (!csv.empty()) {
-            files.emplace_back(csv, csvText(searchTable(result)));
-        }
         if (!result.layouts.empty()) {
-            Scenario best = result.layouts.front().scenario;
-            best.name = scenario.name.empty() ? "Best layout" : scenario.name + ", best layout";
-            project.scenarios.insert(project.scenarios.begin() + ++project.current, std::move(best));
+            project.scenarios.insert(
+                project.scenarios.begin() + ++project.current,
+                derivedScenario(result.layouts.front().scenario, scenario,
+                                scenario.name.empty() ? "Best layout" : scenario.name + ", best layout"));
+            project.studies.search = savedSearch(scenario, result);
         }
-        if (!save.empty()) {
-            files.emplace_back(save, projectText(project));
-        }
-        writeFilesAtomically(files);
+        files.write({{"--csv", [&](const auto&) { return csvText(searchTable(result)); }},
+                     {"--save", [&](const auto& path) { return projectText(project, path); }}});
         if (input.json) {
             console.print(searchJson(result));
         } else {
@@ -109,9 +106,9 @@ void addSearchCommand(CLI::App& app, const Console& console) {
         ->allow_extra_args(false);
     command->add_flag("--free", state->free, "Ignore the layout in the files; otherwise each value there is pinned");
     command->add_flag("--launchable", state->launchable, "Keep only layouts that training.framework can launch");
-    command->add_option("--csv", state->csv, "Write the table")->type_name("OUT.csv");
-    command->add_option("--save", state->save, "Write a project with the best layout beside the original")
-        ->type_name("OUT.bubblescope");
+    state->files.add(*command, "--csv", OutputKind::Table, "OUT.csv", "Write the table");
+    state->files.add(*command, "--save", OutputKind::Project, "OUT.bubblescope",
+                     "Write a project with the results, and the best layout beside the original");
     command->add_option("--time-limit", state->timeLimit, "Seconds after which nothing more is simulated")
         ->check(numberWithin(0.001, 1e6));
     command->callback([=, &console] { state->run(console); });

@@ -12,7 +12,9 @@ void addSimulateCommand(CLI::App& app, const Console& console) {
     input->addTo(*command);
     outputs->addTo(*command);
     command->callback([=, &console] {
-        const auto evaluation = outputs->produce(input->project(console), console);
+        const Project project = input->project(console);
+        outputs->files.protect(input->pathsBehind(project));
+        const auto evaluation = outputs->produce(project, console);
         if (input->json) {
             console.print(outputs->json(*evaluation, console));
         } else {

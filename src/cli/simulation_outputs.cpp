@@ -4,7 +4,6 @@
 #include "cli/estimate_report.h"
 #include "cli/measured_report.h"
 #include "cli/terminal_report.h"
-#include "formats/files.h"
 #include "formats/order_export.h"
 #include "formats/result_json.h"
 #include "formats/trace/trace_export.h"
@@ -59,15 +58,13 @@ void printSensitivity(const Evaluation& evaluation, const Console& console) {
 } // namespace
 
 void SimulationOutputs::addTo(CLI::App& command) {
-    command.add_option("--chart", chart, "Write the chart")->type_name("OUT.png|svg|pdf");
-    command.add_option("--report", report, "Write a report")->type_name("OUT.html|pdf");
-    command.add_option("--order", order, "Write the order as PyTorch's compute-only CSV")->type_name("OUT.csv");
-    command
-        .add_option("--order-with-transfers", orderWithTransfers,
-                    "Write it with sends and receives, as PyTorch's runtime loads it")
-        ->type_name("OUT.csv");
-    command.add_option("--trace", trace, "Write a Chrome trace for Perfetto")->type_name("OUT.json");
-    command.add_option("--save", save, "Write a project file")->type_name("OUT.bubblescope");
+    files.add(command, "--chart", OutputKind::Chart, "OUT.png|svg|pdf", "Write the chart");
+    files.add(command, "--report", OutputKind::Report, "OUT.html|pdf", "Write a report");
+    files.add(command, "--order", OutputKind::Order, "OUT.csv", "Write the order as PyTorch's compute-only CSV");
+    files.add(command, "--order-with-transfers", OutputKind::Order, "OUT.csv",
+              "Write it with sends and receives, as PyTorch's runtime loads it");
+    files.add(command, "--trace", OutputKind::Trace, "OUT.json", "Write a Chrome trace for Perfetto");
+    files.add(command, "--save", OutputKind::Project, "OUT.bubblescope", "Write a project file");
     command.add_flag("--critical-path", criticalPath, "List the chain of blocks that sets the step time");
     command.add_flag("--sensitivity", sensitivity, "For each stage, the time saved if it were 10% faster");
     addEstimateOptions(command, extras);
@@ -75,7 +72,7 @@ void SimulationOutputs::addTo(CLI::App& command) {
 
 std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& project, const Console& console) const {
     const Scenario& scenario = project.scenarios[project.current];
-    const bool drawn = !chart.empty() || !report.empty() || !trace.empty();
+    const bool drawn = !files["--chart"].empty() || !files["--report"].empty() || !files["--trace"].empty();
     const TimelineDetail undrawn = criticalPath || extras.fusion ? TimelineDetail::Blocks : TimelineDetail::FiguresOnly;
     std::shared_ptr<const Evaluation> evaluation;
     withOrigins(scenario, [&] {
@@ -85,20 +82,16 @@ std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& proj
             refuse("order", "{}", evaluation->deadlock->description());
         }
     });
-    // Every file is made before any is written, so a refusal leaves none behind.
-    std::vector<std::pair<std::filesystem::path, std::string>> files;
-    const auto make = [&](const std::string& path, const auto& content) {
-        if (!path.empty()) {
-            files.emplace_back(path, content());
-        }
-    };
-    make(order, [&] { return orderCsv(*evaluation->order, OrderCsvForm::ComputeOnly); });
-    make(orderWithTransfers, [&] { return orderCsv(*evaluation->order, OrderCsvForm::WithTransfers); });
-    make(trace, [&] { return chromeTraceText(evaluation->timeline, titleOf(*evaluation)); });
-    make(save, [&] { return projectText(project); });
-    make(chart, [&] { return chartDocument(evaluation, chart); });
-    make(report, [&] { return reportDocument(withOtherScenarios(evaluation, project, console), report); });
-    writeFilesAtomically(files);
+    files.write({
+        {"--order", [&](const auto&) { return orderCsv(*evaluation->order, OrderCsvForm::ComputeOnly); }},
+        {"--order-with-transfers",
+         [&](const auto&) { return orderCsv(*evaluation->order, OrderCsvForm::WithTransfers); }},
+        {"--trace", [&](const auto&) { return chromeTraceText(evaluation->timeline, titleOf(*evaluation)); }},
+        {"--save", [&](const auto& path) { return projectText(project, path); }},
+        {"--chart", [&](const auto& path) { return chartDocument(evaluation, path); }},
+        {"--report",
+         [&](const auto& path) { return reportDocument(withOtherScenarios(evaluation, project, console), path); }},
+    });
     return evaluation;
 }
 

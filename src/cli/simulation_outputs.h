@@ -1,18 +1,14 @@
 #pragma once
 
 #include "cli/input_options.h"
+#include "cli/output_files.h"
 #include "formats/estimate_json.h"
 
 namespace bubblescope {
 
 /// The options of `simulate` and what they produce. Commands that end in a simulation share it.
 struct SimulationOutputs {
-    std::string chart;
-    std::string report;
-    std::string order;
-    std::string orderWithTransfers;
-    std::string trace;
-    std::string save;
+    OutputFiles files;
     bool criticalPath = false;
     bool sensitivity = false;
     EstimateExtras extras;

@@ -18,12 +18,14 @@ void addSweepCommand(CLI::App& app, const Console& console) {
         ->type_name("LIST");
     outputs->addTo(*command);
     command->callback([=, &console] {
-        const Json swept = sweepValues(*key, *values);
-        const Project project = input->project(console);
+        Project project = input->project(console);
+        outputs->files.protect(input->pathsBehind(project));
         const Scenario& scenario = project.scenarios[project.current];
+        sweepValues(*key, *values); // Its refusal is the command line's, not a file's.
+        project.studies.comparison = {scenario, *key, *values};
         Comparison comparison;
-        withOrigins(scenario, [&] { comparison = sweep(scenario, *key, swept, consoleProgress(console)); });
-        outputs->produce(comparison, input->json, console);
+        withOrigins(scenario, [&] { comparison = project.studies.comparison->run(consoleProgress(console)); });
+        outputs->produce(comparison, project, input->json, console);
     });
 }
 

@@ -26,8 +26,10 @@ std::string accuracyPlotSvg(std::span<const MeasuredRun> runs, std::span<const R
     const auto label = [](double x, double y, const char* anchor, const std::string& text) {
         return fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'>{}</text>\n", x, y, anchor, text);
     };
-    std::string svg = "<svg xmlns='http://www.w3.org/2000/svg' width='570' height='590' font-family='sans-serif' "
+    std::string svg = "<?xml version=\"1.0\"?>\n"
+                      "<svg xmlns='http://www.w3.org/2000/svg' width='570' height='590' font-family='sans-serif' "
                       "font-size='13' fill='#222'>\n"
+                      "<title>Bubblescope chart</title>\n"
                       "<rect width='570' height='590' fill='white'/>\n";
     const ErrorSummary errors = accuracyOf(runs, predictions).back().heldOutTime;
     svg += label(left, 22, "start",

@@ -1,8 +1,10 @@
 #include "formats/calibration_profile.h"
 
 #include "base/units.h"
-#include "formats/text/json_text.h"
+#include "formats/outputs.h"
 #include "scenario/scenario_json.h"
+
+#include <nlohmann/json.hpp>
 
 namespace bubblescope {
 namespace {
@@ -21,11 +23,11 @@ std::string_view evidenceInWords(double evidence, std::size_t figures) {
 } // namespace
 
 std::string calibrationProfileText(const Calibration& calibration) {
-    return readableJson(writeSettings({.estimator = {.calibration = calibration}}));
+    return markedJson(writeSettings({.estimator = {.calibration = calibration}}), OutputKind::Profile);
 }
 
 std::string layerProfileText(const MeasuredLayers& profile) {
-    return readableJson(writeSettings({.layerProfile = profile}));
+    return markedJson(writeSettings({.layerProfile = profile}), OutputKind::Profile);
 }
 
 Json calibrationJson(const CalibrationFit& fit) {

@@ -5,9 +5,6 @@
 
 namespace bubblescope {
 
-/// A note asks for a variable as "--env NAME=VALUE", which is how neededVariables() finds it.
-inline constexpr std::string_view variableOption = "--env ";
-
 struct ImportContext {
     /// What all the layers gave on a first reading, for a file that needs another's layer or device count.
     /// It is empty on that first reading, which must not refuse for want of it.
@@ -23,6 +20,8 @@ struct Importer {
     std::vector<Patch> (*read)(const Source&, const ImportContext&) = nullptr;
     bool usesOtherLayers = false;
 };
+
+const Importer& orderCsvImporter();
 
 /// Told by content. Refuses a file of no known format.
 const Importer& importerOf(const Source& source);

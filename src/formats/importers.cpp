@@ -5,7 +5,6 @@
 
 namespace bubblescope {
 
-const Importer& orderCsvImporter();
 const Importer& flexFlowImporter();
 const Importer& megatronLogImporter();
 const Importer& megatronScriptImporter();

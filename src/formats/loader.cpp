@@ -2,7 +2,10 @@
 
 #include "formats/files.h"
 #include "formats/importer.h"
+#include "formats/kept_variables.h"
+#include "formats/reloading.h"
 #include "formats/settings.h"
+#include "formats/sources.h"
 #include "formats/text/json_text.h"
 #include "formats/trace/trace_import.h"
 #include "scenario/layering.h"
@@ -18,6 +21,7 @@ constexpr std::string_view defaultOrigin = "default";
 
 struct FileLayer {
     Source source;
+    std::string digest;
     const Importer* importer = nullptr; ///< Null for a project.
     std::vector<Patch> patches;
     std::optional<Project> project;
@@ -51,28 +55,65 @@ bool isProject(const Source& source) {
     return source.syntax() == Syntax::JsonText && source.root()["format_version"].isWritten();
 }
 
-/// A project may be larger than a config. What only looks like one is read again, under a config's limit.
-Source sourceAt(const std::filesystem::path& path, std::string_view start) {
-    if (start.find("\"format_version\"") != std::string_view::npos) {
-        Source source(path, readTextFile(path, mostProjectBytes));
-        bool isOne = false;
-        namingFile(path, [&] { isOne = isProject(source); });
-        if (isOne) {
-            return source;
-        }
-    }
-    return {path, readTextFile(path)};
+FileLayer layerOfText(const std::filesystem::path& path, std::int64_t mostBytes) {
+    std::string text = readTextFile(path, mostBytes);
+    std::string digest = digestOfText(text);
+    return {{path, std::move(text)}, std::move(digest)};
 }
 
-FileLayer openLayer(const std::filesystem::path& path, std::string_view start, const ImportContext& context) {
-    FileLayer layer{sourceAt(path, start)};
+/// A project may be larger than a config. What only looks like one is read again, under a config's limit.
+FileLayer layerAt(const std::filesystem::path& path, std::string_view start) {
+    if (start.find("\"format_version\"") != std::string_view::npos) {
+        FileLayer layer = layerOfText(path, mostProjectBytes);
+        bool isOne = false;
+        namingFile(path, [&] { isOne = isProject(layer.source); });
+        if (isOne) {
+            return layer;
+        }
+    }
+    return layerOfText(path, limits::configBytes);
+}
+
+void noteChangedSources(Project& project, bool hasIdleVariables) {
+    SourceCheck check;
+    for (Scenario& scenario : project.scenarios) {
+        for (const std::filesystem::path source : check.of(scenario).changed) {
+            scenario.provenance.notes.push_back(
+                {Severity::Warning, std::string(staleSourceKey),
+                 fmt::format("{} differs from what the project holds, and the figures are the project's. To take the "
+                             "file as it is now, add --reload, or press F5 in the window.",
+                             source.filename().string())});
+        }
+        if (hasIdleVariables) {
+            scenario.provenance.notes.push_back({Severity::Warning, std::string(staleSourceKey),
+                                                 "--env reaches a project's own scripts only with --reload."});
+        }
+    }
+}
+
+void reloadSources(Project& project, const LoadRequest& request) {
+    for (Scenario& scenario : project.scenarios) {
+        if (!scenario.provenance.files.empty()) {
+            for (const auto& [name, value] : request.variables) {
+                scenario.provenance.variables[name] = value;
+            }
+            scenario = reloaded(scenario, request.progress);
+        }
+    }
+}
+
+FileLayer openLayer(const std::filesystem::path& path, std::string_view start, const LoadRequest& request) {
+    FileLayer layer = layerAt(path, start);
     namingFile(path, [&] {
         if (isProject(layer.source)) {
             layer.source.document().refuseRepeatedKeys();
-            layer.project = readProject(layer.source.document().root);
+            layer.project = readProject(layer.source.document().root, path);
+            request.reloadsSources
+                ? reloadSources(*layer.project, request)
+                : noteChangedSources(*layer.project, !request.variables.empty() && request.files.size() == 1);
         } else {
             layer.importer = &importerOf(layer.source);
-            importLayer(layer, context);
+            importLayer(layer, {{}, request.variables});
         }
     });
     return layer;
@@ -90,11 +131,15 @@ Project withLayer(const Project& below, const FileLayer& layer) {
     project.scenarios.clear();
     for (const Scenario& base : below.scenarios) {
         for (std::size_t index = 0; index < count; ++index) {
-            project.scenarios.push_back(
-                layer.project ? Patch(layer.source.name(), writeScenario(layer.project->scenarios[index])).over(base)
-                              : layer.patches[index].over(base));
-            project.scenarios.back().provenance.files.push_back(
-                validUtf8(std::filesystem::absolute(layer.source.path()).lexically_normal().string()));
+            if (layer.project) { // Its scenarios bring their own sources.
+                project.scenarios.push_back(
+                    Patch(layer.source.name(), writeScenario(layer.project->scenarios[index])).over(base));
+                continue;
+            }
+            project.scenarios.push_back(layer.patches[index].over(base));
+            Provenance& provenance = project.scenarios.back().provenance;
+            provenance.files.push_back(sourceName(layer.source.path()));
+            provenance.digests[provenance.files.back()] = layer.digest;
         }
     }
     return project;
@@ -108,23 +153,60 @@ Project stacked(const std::vector<FileLayer>& layers, const Scenario& base) {
     return project;
 }
 
-/// Reads again the files that need something of the others.
-Project stackedInContext(std::vector<FileLayer>& layers, const LoadRequest& request) {
-    const auto usesOtherLayers = [](const FileLayer& layer) {
-        return !layer.project && layer.importer->usesOtherLayers;
-    };
-    Project project = stacked(layers, request.base);
-    if (std::ranges::none_of(layers, usesOtherLayers)) {
-        return project;
-    }
-    const ImportContext context{withTypedSettings(project.scenarios[project.current], request.settings),
-                                request.variables};
+bool usesOtherLayers(const FileLayer& layer) {
+    return !layer.project && layer.importer->usesOtherLayers;
+}
+
+void importAgain(std::vector<FileLayer>& layers, const ImportContext& context) {
     for (FileLayer& layer : layers) {
         if (usesOtherLayers(layer)) {
             namingFile(layer.source.path(), [&] { importLayer(layer, context); });
         }
     }
+}
+
+/// Reads again the files that need something of the others.
+Project stackedInContext(std::vector<FileLayer>& layers, const LoadRequest& request, const Variables& variables) {
+    Project project = stacked(layers, request.base);
+    if (std::ranges::none_of(layers, usesOtherLayers)) {
+        return project;
+    }
+    importAgain(layers, {withTypedSettings(project.scenarios[project.current], request.settings), variables});
     return stacked(layers, request.base);
+}
+
+void keepVariables(Project& project, std::vector<FileLayer>& layers, const LoadRequest& request) {
+    // What each file gives by itself counts, as the user may later take back a setting that hides it.
+    const auto outcomeOf = [&layers](const Project& stack) {
+        std::vector<Json> outcome;
+        for (const FileLayer& layer : layers) {
+            std::ranges::transform(layer.patches, std::back_inserter(outcome), &Patch::settings);
+        }
+        std::ranges::transform(stack.scenarios, std::back_inserter(outcome), neededVariables);
+        return outcome;
+    };
+    if (request.variables.empty()) {
+        return;
+    }
+    const std::vector<Json> withAll = outcomeOf(project);
+    const KeptVariables kept = variablesToKeep(request.variables, [&](const Variables& variables) {
+        request.progress.throwIfCancelled();
+        try {
+            importAgain(layers, {{}, variables});
+            return outcomeOf(stackedInContext(layers, request, variables)) == withAll;
+        } catch (const Refusal&) {
+            return false;
+        }
+    });
+    for (Scenario& scenario : project.scenarios) {
+        for (const auto& [name, value] : kept.values) {
+            scenario.provenance.variables[validUtf8(name)] = validUtf8(value);
+        }
+        for (const std::string& name : kept.withheld) {
+            std::erase(scenario.provenance.withheld, validUtf8(name));
+            scenario.provenance.withheld.push_back(validUtf8(name));
+        }
+    }
 }
 
 /// A trace goes over the other files, and the settings over it, so that they ask "what if".
@@ -169,15 +251,13 @@ Project load(const LoadRequest& request) {
         if (isTrace(path, start)) {
             traces.push_back(path);
         } else {
-            layers.push_back(openLayer(path, start, {{}, request.variables}));
+            layers.push_back(openLayer(path, start, request));
         }
     }
-    Project project = stackedInContext(layers, request);
+    Project project = stackedInContext(layers, request, request.variables);
+    keepVariables(project, layers, request);
     for (Scenario& scenario : project.scenarios) {
         scenario = withTracesAndSettings(scenario, traces, request);
-        for (const auto& [name, value] : request.variables) {
-            scenario.provenance.variables[validUtf8(name)] = validUtf8(value);
-        }
         giveDefaultName(scenario, layers);
     }
     return project;
@@ -185,7 +265,7 @@ Project load(const LoadRequest& request) {
 
 bool isProjectFile(const std::filesystem::path& path) {
     try {
-        return isProject(sourceAt(path, readFileStart(path, bytesThatTellAFormat)));
+        return isProject(layerAt(path, readFileStart(path, bytesThatTellAFormat)).source);
     } catch (const Refusal&) {
         return false;
     }
@@ -194,10 +274,7 @@ bool isProjectFile(const std::filesystem::path& path) {
 std::vector<std::string> neededVariables(const Scenario& scenario) {
     std::vector<std::string> names;
     for (const ImportNote& note : scenario.provenance.notes) {
-        std::string_view rest = note.message;
-        for (auto at = rest.find(variableOption); at != std::string_view::npos; at = rest.find(variableOption)) {
-            rest.remove_prefix(at + variableOption.size());
-            const std::string name(rest.substr(0, rest.find('=')));
+        for (const std::string& name : note.variables) {
             if (std::ranges::find(names, name) == names.end()) {
                 names.push_back(name);
             }

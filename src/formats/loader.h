@@ -13,6 +13,7 @@ struct LoadRequest {
     std::map<std::string, std::string> variables; ///< For launch scripts.
     Scenario base;                                ///< What the first file is laid over.
     Progress progress;
+    bool reloadsSources = false; ///< A project's scenarios are read again from their own files.
 };
 
 /// One scenario, unless a project file or a file of several plans gives more; later layers then apply to each.

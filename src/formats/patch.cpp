@@ -1,6 +1,7 @@
 #include "formats/patch.h"
 
 #include "base/text.h"
+#include "formats/sources.h"
 #include "formats/text/json_text.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
@@ -88,6 +89,16 @@ void Patch::note(Severity severity, std::string_view key, const std::string& mes
     m_notes.push_back({severity, std::string(key), validUtf8(fmt::format("{}: {}", m_file, message))});
 }
 
+void Patch::askFor(std::string_view key, const std::vector<std::string>& variables, std::string_view theirName) {
+    error(key, "{} depends on ${}, which is not known without running the file. Give it with --env {}=VALUE.",
+          theirName, fmt::join(variables, " and $"), fmt::join(variables, "=VALUE --env "));
+    std::ranges::transform(variables, std::back_inserter(m_notes.back().variables), validUtf8);
+}
+
+void Patch::addSource(const std::filesystem::path& path, std::string_view text) {
+    m_digests[sourceName(path)] = digestOfText(text);
+}
+
 void Patch::notModelled(const ConfigValue& setting, std::string_view subject) {
     if (setting.isOn()) {
         warn("", "{} is set, but {} is not modelled. The real time and memory will differ.", setting.name(), subject);
@@ -151,6 +162,9 @@ Scenario Patch::over(const Scenario& base) const {
     Provenance& provenance = scenario.provenance;
     for (const auto& [key, theirKey] : m_theirKeys) {
         provenance.origins[key] = fmt::format("{}: {}", m_file, theirKey);
+    }
+    for (const auto& [source, digest] : m_digests) {
+        provenance.digests[source] = digest;
     }
     for (const ImportNote& note : m_notes) {
         if (std::ranges::find(provenance.notes, note) == provenance.notes.end()) {

@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
+
 namespace bubblescope {
 
 /// The part of a scenario that one file determines, with where each value stands in that file.
@@ -40,6 +42,10 @@ public:
     void warn(std::string_view key, fmt::format_string<Args...> format, Args&&... args) {
         note(Severity::Warning, key, fmt::format(format, std::forward<Args>(args)...));
     }
+    /// An error that asks for the values of a script's variables.
+    void askFor(std::string_view key, const std::vector<std::string>& variables, std::string_view theirName);
+    /// Records a further file that the values come from.
+    void addSource(const std::filesystem::path& path, std::string_view text);
     /// Warns, if the setting is on, that `subject` affects time or memory but is left out of the figures.
     void notModelled(const ConfigValue& setting, std::string_view subject);
 
@@ -49,11 +55,13 @@ public:
     /// Warns where one of these dotted keys is missing, but a key of nearly its name stands in its place.
     void warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys);
 
+    [[nodiscard]] const Json& settings() const { return m_settings; }
     [[nodiscard]] Json at(std::string_view key) const;
     [[nodiscard]] std::optional<int> countAt(std::string_view key) const;
 
     /// A refusal of a value names their key.
     [[nodiscard]] Scenario over(const Scenario& base) const;
+    bool operator==(const Patch&) const = default;
 
 private:
     void note(Severity severity, std::string_view key, const std::string& message);
@@ -62,6 +70,7 @@ private:
     Json m_settings;
     std::map<std::string, std::string, std::less<>> m_theirKeys;
     std::vector<ImportNote> m_notes;
+    std::map<std::string, std::string> m_digests;
 };
 
 } // namespace bubblescope

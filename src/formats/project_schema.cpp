@@ -20,6 +20,11 @@ Json projectSchema() {
         {"current",
          {{"description", "The scenario that is shown, counted from 0."}, {"type", "integer"}, {"minimum", 0}}},
         {"view", {{"description", "The window's view of the project."}, {"type", "object"}}},
+        {"search",
+         {{"description", "The last search: its scenario, and the layouts that it found."}, {"type", "object"}}},
+        {"comparison",
+         {{"description", "The last sweep or comparison of schedules: its scenario, and what was varied."},
+          {"type", "object"}}},
         {"scenarios", {{"type", "array"}, {"minItems", 1}, {"items", std::move(scenario)}}},
     };
     return schema;

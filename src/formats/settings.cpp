@@ -4,6 +4,7 @@
 #include "formats/patch.h"
 #include "formats/text/json_text.h"
 #include "scenario/layering.h"
+#include "scenario/removals.h"
 #include "scenario/schema.h"
 
 namespace bubblescope {
@@ -52,7 +53,7 @@ Scenario withTypedSettings(const Scenario& base, std::span<const std::string> se
             refuse(refusal.diagnostic().key, "{} (in --set {})", refusal.diagnostic().message, excerpt(setting));
         }
     }
-    return settings.empty() ? base : together.over(below);
+    return settings.empty() ? base : withRemovalsRecorded(together.over(below), base);
 }
 
 } // namespace bubblescope

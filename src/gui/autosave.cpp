@@ -1,6 +1,6 @@
 #include "gui/autosave.h"
 
-#include "formats/files.h"
+#include "formats/atomic_write.h"
 #include "formats/loader.h"
 #include "gui/file_dialogs.h"
 
@@ -52,7 +52,7 @@ void Autosave::write() {
         if (!m_lock.isLocked()) {
             m_lock.tryLock();
         }
-        writeFileAtomically(pathOf(m_path), projectText(project));
+        writeFileAtomically(pathOf(m_path), projectText(project, pathOf(m_path)));
     });
     if (failure) {
         emit failed(

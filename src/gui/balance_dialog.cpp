@@ -26,8 +26,9 @@ void askAndBalance(Document& document, QWidget* window) {
         return balance(scenario, {.target = target, .effort = effort, .progress = progress});
     };
     document.jobs().run(window, QObject::tr("Balancing"), work,
-                        [&document, title = document.title(document.current())](const BalanceResult& result) {
-                            ResultTab(document).open(result.scenario, QObject::tr("%1, balanced").arg(title),
+                        [&document, original = document.scenario(),
+                         title = document.title(document.current())](const BalanceResult& result) {
+                            ResultTab(document).open(result.scenario, original, QObject::tr("%1, balanced").arg(title),
                                                      withDiagnostics(result.summary(), result.diagnostics));
                         });
 }

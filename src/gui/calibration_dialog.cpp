@@ -1,8 +1,8 @@
 #include "gui/calibration_dialog.h"
 
 #include "evaluate/measured_step.h"
+#include "formats/atomic_write.h"
 #include "formats/calibration_profile.h"
-#include "formats/files.h"
 #include "formats/loader.h"
 #include "gui/file_dialogs.h"
 #include "gui/plain_text.h"
@@ -173,8 +173,13 @@ QString CalibrationDialog::profilePath() const {
 
 void CalibrationDialog::saveProfile() {
     profileFolder().mkpath(".");
-    const auto failure =
-        failureOf([this] { writeFileAtomically(pathOf(profilePath()), calibrationProfileText(m_fit->calibration)); });
+    const auto failure = failureOf([this] {
+        const std::filesystem::path path = pathOf(profilePath());
+        if (const auto objection = objectionToReplacing(path, OutputKind::Profile)) {
+            refuse("", "{} {}. Choose another name.", path.filename().string(), *objection);
+        }
+        writeFileAtomically(path, calibrationProfileText(m_fit->calibration));
+    });
     m_ui->profileNote->setText(failure ? sentenceOf(*failure)
                                        : tr("Saved as %1. On the command line, give that file after a scenario's own.")
                                              .arg(QDir::toNativeSeparators(profilePath())));

@@ -1,12 +1,13 @@
 #include "gui/compare_panel.h"
 
 #include "charts/variant_plots.h"
+#include "formats/reloading.h"
 #include "formats/table_of_results.h"
 #include "gui/plain_text.h"
-#include "gui/reloading.h"
 #include "gui/result_files.h"
 #include "gui/theme.h"
 #include "optimize/sweep.h"
+#include "scenario/removals.h"
 #include "ui_compare_panel.h"
 
 #include <QMenu>
@@ -56,7 +57,7 @@ ComparePanel::ComparePanel(Document& document, QWidget* parent)
     connect(m_ui->stack, &QPushButton::clicked, this, &ComparePanel::stack);
     connect(m_ui->open, &QPushButton::clicked, this, &ComparePanel::openSelected);
     connect(&document, &Document::changed, m_ui->stack, [this] { m_ui->stack->setChecked(false); });
-    connect(&document, &Document::wasReset, this, [this] { display(compareEvaluations(m_document.evaluations())); });
+    connect(&document, &Document::wasReset, this, &ComparePanel::restore);
     connect(&document, &Document::evaluated, this, &ComparePanel::refresh);
 }
 
@@ -91,7 +92,8 @@ void ComparePanel::makeSweepControls() {
 void ComparePanel::makeSaveMenu() {
     auto* menu = new QMenu(this);
     menu->addAction(tr("Table as CSV…"), this, [this] {
-        saveText(m_document, this, tr("Table"), "csv", [table = m_ui->table->table()] { return csvText(table); });
+        saveText(m_document, this, OutputKind::Table, tr("Table"), "csv",
+                 [table = m_ui->table->table()] { return csvText(table); });
     });
     for (const QString suffix : {"png", "svg", "pdf"}) {
         menu->addAction(tr("Plot as %1…").arg(suffix.toUpper()), this, [this, suffix] { savePlot(suffix); });
@@ -107,9 +109,7 @@ void ComparePanel::setChartPalette(const Palette& colours) {
 }
 
 void ComparePanel::compareSchedules() {
-    run([](const Scenario& scenario, const Progress& progress) {
-        return bubblescope::compareSchedules(scenario, {}, progress);
-    });
+    run({m_document.scenario()});
 }
 
 void ComparePanel::offerSweep() {
@@ -117,19 +117,33 @@ void ComparePanel::offerSweep() {
 }
 
 void ComparePanel::runSweep() {
-    run([key = m_ui->key->currentText().trimmed().toStdString(),
-         values = m_ui->values->text().toStdString()](const Scenario& scenario, const Progress& progress) {
-        return sweep(scenario, key, sweepValues(key, values), progress);
-    });
+    if (const QString key = m_ui->key->currentText().trimmed(); !key.isEmpty()) {
+        run({m_document.scenario(), key.toStdString(), m_ui->values->text().toStdString()});
+    }
 }
 
-void ComparePanel::run(const std::function<Comparison(const Scenario&, const Progress&)>& compare) {
+void ComparePanel::restore() {
+    display(compareEvaluations(m_document.evaluations()));
+    if (const auto& saved = m_document.studies().comparison) {
+        if (!saved->key.empty()) {
+            m_ui->key->setCurrentText(QString::fromStdString(saved->key));
+            m_ui->values->setText(QString::fromStdString(saved->values));
+        }
+        run(*saved);
+    }
+}
+
+bool ComparePanel::isOfCurrentSettings() const {
+    return changedKeys(m_compared, m_document.scenario()).empty();
+}
+
+void ComparePanel::run(const ComparisonRequest& request) {
     updateControls();
-    const Scenario scenario = m_document.scenario();
     m_document.jobs().run(
-        this, tr("Comparing"), [compare, scenario](const Progress& progress) { return compare(scenario, progress); },
-        [this, scenario](Comparison comparison) {
-            m_compared = scenario;
+        this, tr("Comparing"), [request](const Progress& progress) { return request.run(progress); },
+        [this, request](Comparison comparison) {
+            m_compared = request.of;
+            m_document.setStudies({m_document.studies().search, request});
             display(std::move(comparison));
         },
         [this](const Diagnostic& failure) {
@@ -139,7 +153,7 @@ void ComparePanel::run(const std::function<Comparison(const Scenario&, const Pro
 }
 
 Comparison ComparePanel::comparison() const {
-    const bool current = m_comparison.kind != Comparison::Kind::Scenarios && m_compared == m_document.scenario();
+    const bool current = m_comparison.kind != Comparison::Kind::Scenarios && isOfCurrentSettings();
     return current ? m_comparison : compareEvaluations(m_document.evaluations());
 }
 
@@ -185,7 +199,7 @@ void ComparePanel::updateControls() {
     QString summary = QString::fromStdString(m_comparison.summary());
     if (ofScenarios && m_comparison.variants.size() < 2) {
         summary = tr("Duplicate the scenario to compare two, or try all schedules, or sweep a setting.");
-    } else if (!ofScenarios && m_compared != m_document.scenario()) {
+    } else if (!ofScenarios && !isOfCurrentSettings()) {
         summary += tr(" These rows are of other settings than those now shown.");
     }
     m_ui->summary->setText(summary);
@@ -228,7 +242,8 @@ void ComparePanel::stack() {
 void ComparePanel::openSelected() {
     std::vector<Scenario> scenarios;
     for (const int index : selectedVariants()) {
-        scenarios.push_back(withRemovalsRecorded(m_comparison.scenarioOf(m_comparison.variants[index]), m_compared));
+        scenarios.push_back(derivedScenario(m_comparison.variants[index].scenario, m_compared,
+                                            m_comparison.nameOf(m_comparison.variants[index])));
     }
     if (m_ui->open->isEnabled()) {
         m_document.add(std::move(scenarios), tr("Open from the comparison"));
@@ -236,9 +251,10 @@ void ComparePanel::openSelected() {
 }
 
 void ComparePanel::savePlot(const QString& suffix) {
-    saveText(m_document, this, tr("Plot"), suffix, [picture = comparisonPicture(m_comparison, m_colours), suffix] {
-        return fileOf(picture, pictureFormatOf("plot." + suffix.toStdString()));
-    });
+    saveText(m_document, this, OutputKind::Chart, tr("Plot"), suffix,
+             [picture = comparisonPicture(m_comparison, m_colours), suffix] {
+                 return fileOf(picture, pictureFormatOf("plot." + suffix.toStdString()));
+             });
 }
 
 } // namespace bubblescope

@@ -4,6 +4,7 @@
 #include "charts/table_model.h"
 #include "gui/document.h"
 #include "optimize/compare.h"
+#include "optimize/sweep.h"
 
 namespace Ui { // NOLINT(readability-identifier-naming)
 class ComparePanel;
@@ -38,7 +39,9 @@ private:
     void makeSweepControls();
     void makeSaveMenu();
     void runSweep();
-    void run(const std::function<Comparison(const Scenario&, const Progress&)>& compare);
+    void run(const ComparisonRequest& request);
+    void restore();
+    [[nodiscard]] bool isOfCurrentSettings() const;
     void display(Comparison comparison);
     void refresh();
 

@@ -37,7 +37,8 @@ void showCopied(Document& document, ExportTarget target, const FrameworkSettings
         QObject::connect(form.buttons, &QDialogButtonBox::accepted, dialog,
                          [&document, dialog, plan = settings.scenario, title, framework] {
                              dialog->accept();
-                             ResultTab(document).open(plan, QObject::tr("%1, as exported").arg(title),
+                             ResultTab(document).open(plan, document.scenario(),
+                                                      QObject::tr("%1, as exported").arg(title),
                                                       QObject::tr("The nearest plan that %1 can run.").arg(framework));
                          });
     }

@@ -2,7 +2,7 @@
 
 #include "gui/edited_scenario.h"
 #include "gui/plain_text.h"
-#include "gui/reloading.h"
+#include "scenario/removals.h"
 
 #include <QElapsedTimer>
 #include <QFileInfo>
@@ -92,7 +92,7 @@ std::vector<std::shared_ptr<const Evaluation>> Document::evaluations() const {
 }
 
 Project Document::project() const {
-    Project project{.current = current()};
+    Project project{.current = current(), .studies = m_studies};
     for (const Entry& entry : m_state.entries) {
         project.scenarios.push_back(*entry.scenario);
     }
@@ -108,6 +108,20 @@ Diagnostics Document::problems() const {
     return all;
 }
 
+void Document::requireUnchanged(int index, const Scenario& before) const {
+    if (scenario(index) != before) {
+        refuse("", "the scenario changed while its files were being read. Try again.");
+    }
+}
+
+void Document::setStudies(Studies studies) {
+    if (studies != m_studies) {
+        m_studies = std::move(studies);
+        m_undoStack.resetClean();
+        emit studiesChanged();
+    }
+}
+
 void Document::setRejectedInput(std::optional<Diagnostic> rejection) {
     if (rejection != m_rejected) {
         m_rejected = std::move(rejection);
@@ -121,6 +135,7 @@ void Document::reset(const Project& project) {
     for (const Scenario& each : project.scenarios) {
         state.entries.push_back(newEntry(each));
     }
+    m_studies = project.studies;
     m_undoStack.clear();
     restore(std::move(state));
     emit wasReset();

@@ -59,6 +59,13 @@ public:
     void remove(int index);
     void move(int from, int to);
 
+    /// Refuses if the scenario was edited, moved or closed, which makes what was read for it useless.
+    void requireUnchanged(int index, const Scenario& before) const;
+
+    [[nodiscard]] const Studies& studies() const { return m_studies; }
+    /// They are saved with the project, but are no step of undo.
+    void setStudies(Studies studies);
+
     /// Records what the user typed and no scenario can hold. It lapses with the next change, or with no value here.
     void setRejectedInput(std::optional<Diagnostic> rejection);
 
@@ -74,6 +81,7 @@ signals:
     void problemsChanged();
     /// Another project took this one's place.
     void wasReset();
+    void studiesChanged();
     void announced(const QString& message);
 
 private:
@@ -94,6 +102,7 @@ private:
     JobRunner m_jobs;
     std::map<int, LiveEvaluation> m_evaluations; ///< By entry id.
     State m_state;
+    Studies m_studies;
     QUndoStack m_undoStack;
     std::optional<Diagnostic> m_rejected;
     int m_nextId = 0;

@@ -13,7 +13,8 @@ EstimatePanel::EstimatePanel(Document& document, QWidget* parent)
     connect(&document, &Document::evaluated, this, &EstimatePanel::refresh);
     connect(m_ui->subject, &QComboBox::activated, this, &EstimatePanel::showSubject);
     connect(m_ui->save, &QPushButton::clicked, this, [this] {
-        saveText(m_document, this, tr("Table"), "csv", [table = m_ui->table->table()] { return csvText(table); });
+        saveText(m_document, this, OutputKind::Table, tr("Table"), "csv",
+                 [table = m_ui->table->table()] { return csvText(table); });
     });
 }
 

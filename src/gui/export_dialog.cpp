@@ -1,6 +1,6 @@
 #include "gui/export_dialog.h"
 
-#include "formats/files.h"
+#include "formats/atomic_write.h"
 #include "gui/export_content.h"
 #include "gui/file_dialogs.h"
 #include "gui/plain_text.h"
@@ -262,8 +262,10 @@ void ExportDialog::copy() {
 }
 
 void ExportDialog::save() {
-    const QString path = askWhereToSave(this, m_ui->format->currentText(), m_document.title(m_document.current()),
-                                        exportSuffixes[m_ui->format->currentIndex()]);
+    const OutputKind other = content().isTable() ? OutputKind::Table : OutputKind::Report;
+    const QString path =
+        askWhereToSave(this, content().isChart() ? OutputKind::Chart : other, m_ui->format->currentText(),
+                       m_document.title(m_document.current()), exportSuffixes[m_ui->format->currentIndex()]);
     if (!path.isEmpty()) {
         saveAs(path);
     }

@@ -1,6 +1,8 @@
 #include "gui/file_dialogs.h"
 
 #include <QFileDialog>
+#include <QMessageBox>
+#include <QPushButton>
 #include <QRegularExpression>
 #include <QSettings>
 
@@ -21,6 +23,21 @@ QString lastFolder() {
     return QSettings().value(lastFolderSetting).toString();
 }
 
+bool mayReplace(QWidget* parent, const QString& path, OutputKind kind) {
+    const auto objection = objectionToReplacing(pathOf(path), kind);
+    const QString name = QFileInfo(path).fileName();
+    QMessageBox question(objection ? QMessageBox::Warning : QMessageBox::Question, QObject::tr("Replace the file?"),
+                         objection ? QObject::tr("%1 %2. If you replace it, what it holds is lost.")
+                                         .arg(name, QString::fromStdString(*objection))
+                                   : QObject::tr("%1 exists already.").arg(name),
+                         QMessageBox::Cancel, parent);
+    question.setTextFormat(Qt::PlainText);
+    const QPushButton* replace = question.addButton(QObject::tr("&Replace"), QMessageBox::DestructiveRole);
+    question.setDefaultButton(QMessageBox::Cancel);
+    question.exec();
+    return question.clickedButton() == replace;
+}
+
 } // namespace
 
 QStringList askForFiles(QWidget* parent, const QString& title) {
@@ -35,13 +52,16 @@ QString askForFolder(QWidget* parent, const QString& title) {
     return chosenIn(dialog).value(0);
 }
 
-QString askWhereToSave(QWidget* parent, const QString& kind, const QString& name, const QString& suffix) {
+QString askWhereToSave(QWidget* parent, OutputKind kind, const QString& title, const QString& name,
+                       const QString& suffix) {
     static const QRegularExpression unsafe(R"([\s\p{Cc}/\\:*?"<>|]+)");
-    QFileDialog dialog(parent, QObject::tr("Save %1").arg(kind), lastFolder(), kind + " (*." + suffix + ')');
+    QFileDialog dialog(parent, QObject::tr("Save %1").arg(title), lastFolder(), title + " (*." + suffix + ')');
     dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setOption(QFileDialog::DontConfirmOverwrite);
     dialog.setDefaultSuffix(suffix);
     dialog.selectFile(name.left(80).replace(unsafe, "-") + '.' + suffix);
-    return chosenIn(dialog).value(0);
+    QString path = chosenIn(dialog).value(0);
+    return !QFileInfo(path).isFile() || mayReplace(parent, path, kind) ? path : QString();
 }
 
 std::filesystem::path pathOf(const QString& text) {

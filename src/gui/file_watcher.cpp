@@ -2,52 +2,49 @@
 
 #include <QFileInfo>
 
+#include <utility>
+
 namespace bubblescope {
 
 FileWatcher::FileWatcher() {
     m_settling.setSingleShot(true);
     m_settling.setInterval(200);
-    connect(&m_watcher, &QFileSystemWatcher::fileChanged, &m_settling, qOverload<>(&QTimer::start));
-    connect(&m_settling, &QTimer::timeout, this, &FileWatcher::look);
-}
-
-FileWatcher::Stamp FileWatcher::stampOf(const QString& path) {
-    const QFileInfo file(path);
-    return {file.lastModified(), file.size()};
+    m_awaitingReturn.setInterval(1000);
+    for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged}) {
+        connect(&m_watcher, signal, &m_settling, qOverload<>(&QTimer::start));
+    }
+    connect(&m_settling, &QTimer::timeout, this, [this] {
+        look();
+        emit touched();
+    });
+    connect(&m_awaitingReturn, &QTimer::timeout, this, [this] {
+        const qsizetype missing = m_missing;
+        look();
+        if (m_missing != missing) {
+            m_settling.start();
+        }
+    });
 }
 
 void FileWatcher::watch(const QStringList& paths) {
-    std::erase_if(m_stamps, [&](const auto& watched) {
-        const bool unwanted = !paths.contains(watched.first);
-        if (unwanted) {
-            m_watcher.removePath(watched.first);
-        }
-        return unwanted;
-    });
-    for (const QString& path : paths) {
-        if (!m_stamps.contains(path) && QFileInfo(path).isFile()) {
-            m_stamps[path] = stampOf(path);
-            m_watcher.addPath(path);
+    for (const QString& path : std::exchange(m_paths, paths)) {
+        if (!path.isEmpty() && !paths.contains(path)) {
+            m_watcher.removePath(path);
         }
     }
+    look();
 }
 
 void FileWatcher::look() {
-    QStringList changed;
-    for (auto& [path, stamp] : m_stamps) {
-        if (!QFileInfo::exists(path)) {
-            // Nothing will announce its return.
-            m_settling.start();
-            continue;
-        }
-        m_watcher.addPath(path);
-        if (const Stamp now = stampOf(path); std::exchange(stamp, now) != now) {
-            changed << path;
+    m_missing = 0;
+    for (const QString& path : m_paths) {
+        if (QFileInfo::exists(path)) {
+            m_watcher.addPath(path);
+        } else if (!path.isEmpty()) {
+            ++m_missing;
         }
     }
-    for (const QString& path : changed) {
-        emit written(path);
-    }
+    m_missing > 0 ? m_awaitingReturn.start() : m_awaitingReturn.stop();
 }
 
 } // namespace bubblescope

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <QDateTime>
 #include <QFileSystemWatcher>
 #include <QTimer>
 
-#include <map>
-
 namespace bubblescope {
 
-/// Says when a file has been written, once the writing has settled. It follows a file that an editor replaces.
+/// Says when a file may have changed, once the writing has settled. It follows a file that an editor replaces.
 class FileWatcher : public QObject {
     Q_OBJECT
+
 public:
     FileWatcher();
 
@@ -18,17 +16,17 @@ public:
     void watch(const QStringList& paths);
 
 signals:
-    void written(const QString& path);
+    /// Times and sizes cannot tell two quick writes apart, so listeners compare the content.
+    void touched();
 
 private:
-    using Stamp = std::pair<QDateTime, qint64>;
-
-    static Stamp stampOf(const QString& path);
     void look();
 
     QFileSystemWatcher m_watcher;
     QTimer m_settling;
-    std::map<QString, Stamp> m_stamps;
+    QTimer m_awaitingReturn; ///< Nothing announces that a missing file is back.
+    QStringList m_paths;
+    qsizetype m_missing = 0;
 };
 
 } // namespace bubblescope

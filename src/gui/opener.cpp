@@ -1,10 +1,11 @@
 #include "gui/opener.h"
 
+#include "formats/kept_variables.h"
+#include "formats/reloading.h"
 #include "formats/settings.h"
 #include "gui/file_dialogs.h"
 #include "gui/plain_text.h"
 #include "gui/recent_files.h"
-#include "gui/reloading.h"
 #include "gui/trace_dialog.h"
 #include "scenario/layering.h"
 
@@ -23,40 +24,20 @@ LoadRequest requestFor(const QStringList& paths) {
     return request;
 }
 
-QStringList sourcesOf(const Scenario& scenario) {
+QStringList layeredFilesOf(const Scenario& scenario) {
     QStringList paths;
     std::ranges::transform(scenario.provenance.files, std::back_inserter(paths), QString::fromStdString);
     return paths;
 }
 
-/// What was read for a scenario is of no use once the user has edited, moved or closed it.
-void requireUnchanged(const Document& document, int index, const Scenario& before) {
-    if (document.scenario(index) != before) {
-        refuse("", "the scenario changed while its files were being read. Try again.");
-    }
-}
-
 } // namespace
 
 Opener::Opener(Document& document, ProjectFile& file, NoticeBar& notices)
-    : m_document(document), m_file(file), m_notices(notices) {
-    connect(&document, &Document::changed, this, [this] {
-        QStringList paths;
-        for (int index = 0; index < m_document.count(); ++index) {
-            paths << sourcesOf(m_document.scenario(index));
-        }
-        m_sources.watch(paths);
-        m_notices.withdraw("reloaded");
-    });
+    : m_document(document), m_file(file), m_notices(notices), m_sources(document, notices) {
     connect(&document, &Document::evaluated, this, &Opener::askForVariables);
-    connect(&m_sources, &FileWatcher::written, this, &Opener::offerReload);
     connect(&file, &ProjectFile::changedOnDisk, this, &Opener::offerReopening);
     connect(&file, &ProjectFile::saved, this, [this] { m_notices.withdraw("project"); });
-    connect(&file, &ProjectFile::adopted, this, [this] {
-        m_notices.withdraw("project");
-        m_notices.withdraw("source");
-        m_changedSources.clear();
-    });
+    connect(&file, &ProjectFile::adopted, this, [this] { m_notices.withdraw("project"); });
 }
 
 void Opener::read(const LoadRequest& request, const std::function<void(Project)>& done) {
@@ -145,22 +126,22 @@ void Opener::layer(const QStringList& paths) {
     if (paths.isEmpty()) {
         return;
     }
-    const QStringList sources = sourcesOf(m_document.scenario());
+    const QStringList sources = layeredFilesOf(m_document.scenario());
     if (!m_document.outcome().evaluation && !sources.isEmpty() &&
         std::ranges::all_of(sources, [](const QString& path) { return QFileInfo::exists(path); })) {
         // The new files may hold what the first ones needed in order to be read whole, such as the layer count.
         Scenario completed = m_document.scenario();
         for (const QString& path : paths) {
-            completed.provenance.files.push_back(QFileInfo(path).absoluteFilePath().toStdString());
+            completed.provenance.files.push_back(sourceName(pathOf(path)));
         }
-        reloadAs({{m_document.current(), completed}}, tr("Lay %1 over the scenario").arg(namesOf(paths)));
+        m_sources.reloadAs({{m_document.current(), completed}}, tr("Lay %1 over the scenario").arg(namesOf(paths)));
         return;
     }
     LoadRequest request = requestFor(paths);
     request.base = m_document.scenario();
-    request.variables = request.base.provenance.variables;
+    request.variables = variablesOf(request.base.provenance);
     read(request, [this, paths, index = m_document.current(), base = request.base](Project project) {
-        requireUnchanged(m_document, index, base);
+        m_document.requireUnchanged(index, base);
         const QString step = tr("Lay %1 over the scenario").arg(namesOf(paths));
         if (project.scenarios.size() > 1) {
             m_document.add(std::move(project.scenarios), step);
@@ -193,66 +174,10 @@ void Opener::drop(const QStringList& paths) {
     });
 }
 
-void Opener::reload() {
-    reloadAs({{m_document.current(), m_document.scenario()}}, tr("Reload source files"));
-}
-
 void Opener::giveVariable(const std::string& name, const std::string& value) {
     Scenario scenario = m_document.scenario();
     scenario.provenance.variables[name] = value;
-    reloadAs({{m_document.current(), scenario}}, tr("Set %1").arg(QString::fromStdString(name)));
-}
-
-void Opener::reloadAs(const std::vector<std::pair<int, Scenario>>& wanted, const QString& undoText) {
-    using Scenarios = std::vector<std::pair<int, Scenario>>;
-    const auto work = [wanted](const Progress& progress) {
-        Scenarios fresh;
-        for (const auto& [index, scenario] : wanted) {
-            fresh.emplace_back(index, reloaded(scenario, progress));
-        }
-        return fresh;
-    };
-    m_notices.withdraw("source");
-    m_changedSources.clear();
-    m_document.jobs().run(
-        this, tr("Reading the files"), work, [this, undoText, before = m_document.project()](Scenarios fresh) {
-            for (const auto& [index, scenario] : fresh) {
-                requireUnchanged(m_document, index, before.scenarios[index]);
-            }
-            QStringList news;
-            for (const auto& [index, scenario] : fresh) {
-                news << reloadInWords(m_document.scenario(index), scenario);
-            }
-            news.removeDuplicates();
-            std::erase_if(fresh, [this](const auto& each) { return each.second == m_document.scenario(each.first); });
-            if (!fresh.empty()) {
-                m_document.undoStack().beginMacro(asStepName(undoText));
-                for (auto& [index, scenario] : fresh) {
-                    m_document.replaceAsRead(index, std::move(scenario), {});
-                }
-                m_document.undoStack().endMacro();
-            }
-            m_notices.post({"reloaded", news.join(' ')});
-        });
-}
-
-void Opener::offerReload(const QString& path) {
-    m_notices.withdraw("reloaded");
-    m_changedSources << path;
-    m_changedSources.removeDuplicates();
-    const auto reloadUsers = [this, paths = m_changedSources] {
-        std::vector<std::pair<int, Scenario>> users;
-        for (int index = 0; index < m_document.count(); ++index) {
-            if (std::ranges::any_of(sourcesOf(m_document.scenario(index)),
-                                    [&](const QString& source) { return paths.contains(source); })) {
-                users.emplace_back(index, m_document.scenario(index));
-            }
-        }
-        reloadAs(users, tr("Reload %1").arg(namesOf(paths)));
-    };
-    m_notices.post({"source",
-                    tr("%1 changed on disk. Reloading keeps your edits on top.").arg(namesOf(m_changedSources)),
-                    {{tr("Reload"), reloadUsers}}});
+    m_sources.reloadAs({{m_document.current(), scenario}}, tr("Set %1").arg(QString::fromStdString(name)));
 }
 
 void Opener::askForVariables() {

@@ -4,6 +4,7 @@
 #include "gui/examples.h"
 #include "gui/notice_bar.h"
 #include "gui/project_file.h"
+#include "gui/source_keeper.h"
 
 namespace bubblescope {
 
@@ -24,8 +25,7 @@ public:
     /// A project opens, part of a setup is laid over the current scenario, and a whole setup opens beside it.
     void drop(const QStringList& paths);
 
-    /// Reads the source files of the current scenario again, and keeps the user's edits.
-    void reload();
+    void reload() { m_sources.reload(); }
     void giveVariable(const std::string& name, const std::string& value);
 
 signals:
@@ -33,8 +33,6 @@ signals:
 
 private:
     void read(const LoadRequest& request, const std::function<void(Project)>& done);
-    void reloadAs(const std::vector<std::pair<int, Scenario>>& wanted, const QString& undoText);
-    void offerReload(const QString& path);
     void offerReopening();
     /// For a scenario that simulates without them; one that cannot is asked in place of its charts.
     void askForVariables();
@@ -42,8 +40,7 @@ private:
     Document& m_document;
     ProjectFile& m_file;
     NoticeBar& m_notices;
-    FileWatcher m_sources;
-    QStringList m_changedSources; ///< Since the last reload.
+    SourceKeeper m_sources;
 };
 
 } // namespace bubblescope

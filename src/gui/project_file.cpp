@@ -1,6 +1,6 @@
 #include "gui/project_file.h"
 
-#include "formats/files.h"
+#include "formats/atomic_write.h"
 #include "gui/file_dialogs.h"
 #include "gui/recent_files.h"
 
@@ -15,7 +15,8 @@ ProjectFile::ProjectFile(Document& document, QWidget* window, std::function<std:
     : m_document(document), m_window(window), m_view(std::move(view)) {
     connect(&document.undoStack(), &QUndoStack::cleanChanged, this, &ProjectFile::changed);
     connect(&document, &Document::changed, this, &ProjectFile::changed);
-    connect(&m_watcher, &FileWatcher::written, this, [this] {
+    connect(&document, &Document::studiesChanged, this, &ProjectFile::changed);
+    connect(&m_watcher, &FileWatcher::touched, this, [this] {
         if (differsOnDisk()) {
             emit changedOnDisk();
         }
@@ -77,12 +78,13 @@ bool ProjectFile::save() {
 }
 
 bool ProjectFile::saveAs() {
-    const QString chosen = askWhereToSave(m_window, tr("Project"), name(), "bubblescope");
+    const QString chosen = askWhereToSave(m_window, OutputKind::Project, tr("Project"), name(), "bubblescope");
     return !chosen.isEmpty() && writeTo(chosen);
 }
 
 bool ProjectFile::writeTo(const QString& path) {
-    if (const auto failure = failureOf([&] { writeFileAtomically(pathOf(path), projectText(project())); })) {
+    if (const auto failure =
+            failureOf([&] { writeFileAtomically(pathOf(path), projectText(project(), pathOf(path))); })) {
         emit failed(
             tr("The project was not saved, and is still open. %1").arg(QString::fromStdString(failure->text())));
         return false;

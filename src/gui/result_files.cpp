@@ -1,6 +1,6 @@
 #include "gui/result_files.h"
 
-#include "formats/files.h"
+#include "formats/atomic_write.h"
 #include "formats/trace/trace_export.h"
 #include "gui/file_dialogs.h"
 
@@ -9,9 +9,9 @@
 
 namespace bubblescope {
 
-void saveText(Document& document, QWidget* parent, const QString& kind, const QString& suffix,
+void saveText(Document& document, QWidget* parent, OutputKind kind, const QString& title, const QString& suffix,
               const std::function<std::string()>& text) {
-    const QString path = askWhereToSave(parent, kind, document.title(document.current()), suffix);
+    const QString path = askWhereToSave(parent, kind, title, document.title(document.current()), suffix);
     if (path.isEmpty()) {
         return;
     }
@@ -27,14 +27,14 @@ void saveText(Document& document, QWidget* parent, const QString& kind, const QS
 }
 
 void saveOrder(Document& document, QWidget* parent, OrderCsvForm form) {
-    saveText(document, parent, QObject::tr("Order"), "csv",
+    saveText(document, parent, OutputKind::Order, QObject::tr("Order"), "csv",
              [evaluation = document.evaluation(), form] { return orderCsv(*evaluation->order, form); });
 }
 
 void saveChromeTrace(Document& document, QWidget* parent) {
-    saveText(document, parent, QObject::tr("Chrome trace"), "json", [evaluation = document.evaluation()] {
-        return chromeTraceText(evaluation->timeline, titleOf(*evaluation));
-    });
+    saveText(
+        document, parent, OutputKind::Trace, QObject::tr("Chrome trace"), "json",
+        [evaluation = document.evaluation()] { return chromeTraceText(evaluation->timeline, titleOf(*evaluation)); });
 }
 
 } // namespace bubblescope

@@ -1,8 +1,7 @@
 #include "gui/result_tab.h"
 
 #include "gui/plain_text.h"
-#include "gui/reloading.h"
-#include "scenario/layering.h"
+#include "scenario/removals.h"
 
 #include <nlohmann/json.hpp>
 
@@ -10,8 +9,9 @@
 
 namespace bubblescope {
 
-void ResultTab::open(const Scenario& result, const QString& name, const QString& announcement) {
-    Scenario named = withRemovalsRecorded(withSetting(result, "name", name.toStdString()), m_document.scenario());
+void ResultTab::open(const Scenario& result, const Scenario& original, const QString& name,
+                     const QString& announcement) {
+    Scenario named = derivedScenario(result, original, name.toStdString());
     const QString step = QObject::tr("Open %1").arg(name);
     if (m_opened == m_document.scenario()) {
         m_document.replace(std::move(named), step);

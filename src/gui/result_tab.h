@@ -10,7 +10,7 @@ class ResultTab {
 public:
     explicit ResultTab(Document& document) : m_document(document) {}
 
-    void open(const Scenario& result, const QString& name, const QString& announcement);
+    void open(const Scenario& result, const Scenario& original, const QString& name, const QString& announcement);
 
 private:
     Document& m_document;

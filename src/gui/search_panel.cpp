@@ -46,7 +46,8 @@ SearchPanel::SearchPanel(Document& document, QWidget* parent)
     connect(m_ui->bounds, &QPushButton::clicked, this, [this] { emit keyChosen("search"); });
     connect(m_ui->keepOwn, &QCheckBox::clicked, this, [this](bool keep) { m_document.set("search.free", !keep); });
     connect(m_ui->saveCsv, &QPushButton::clicked, this, [this] {
-        saveText(m_document, this, tr("Table"), "csv", [table = searchTable(m_result)] { return csvText(table); });
+        saveText(m_document, this, OutputKind::Table, tr("Table"), "csv",
+                 [table = searchTable(m_result)] { return csvText(table); });
     });
     const auto openRow = [this] {
         if (const int row = m_ui->table->chosenRow(); row >= 0) {
@@ -57,10 +58,12 @@ SearchPanel::SearchPanel(Document& document, QWidget* parent)
     connect(m_ui->table, &QTableView::activated, this, openRow);
     connect(m_ui->plot, &ScatterPlot::pointClicked, this, &SearchPanel::openLayout);
     connect(&document.jobs(), &JobRunner::changed, this, &SearchPanel::showProgress);
-    connect(&document, &Document::wasReset, this, &SearchPanel::clear);
-    connect(&document, &Document::changed, this,
-            [this] { m_ui->keepOwn->setChecked(searchKeepsOwnValues(m_document.scenario())); });
-    clear();
+    connect(&document, &Document::wasReset, this, &SearchPanel::restore);
+    connect(&document, &Document::changed, this, [this] {
+        m_ui->keepOwn->setChecked(searchKeepsOwnValues(m_document.scenario()));
+        showProgress();
+    });
+    restore();
 }
 
 SearchPanel::~SearchPanel() = default;
@@ -69,25 +72,52 @@ void SearchPanel::setChartPalette(const Palette& colours) {
     m_ui->plot->setChartPalette(colours);
 }
 
-void SearchPanel::clear() {
+void SearchPanel::restore() {
     showResult({});
     m_summary = tr("Ranks the layouts of this model, number of devices and global batch, and balances the best.");
+    if (const auto& saved = m_document.studies().search) {
+        run(
+            saved->of, [saved](const Progress& progress) { return restoredSearch(*saved, progress); }, false);
+    }
     showProgress();
+}
+
+bool SearchPanel::isOfOpenSettings() const {
+    bool isOpen = m_result.layouts.empty();
+    for (int index = 0; index < m_document.count() && !isOpen; ++index) {
+        Scenario searched = m_searched;
+        const Scenario& open = m_document.scenario(index);
+        std::tie(searched.name, searched.search, searched.provenance) =
+            std::tie(open.name, open.search, open.provenance);
+        isOpen = searched == open;
+    }
+    return isOpen;
 }
 
 void SearchPanel::showProgress() {
     const auto status = m_document.jobs().status(this);
     m_ui->start->setText(status ? tr("Cancel") : tr("Search"));
-    m_ui->summary->setText(status ? status->title + "\u2026 " + status->line : m_summary);
+    m_ui->summary->setText(
+        status ? status->title + "\u2026 " + status->line
+               : m_summary +
+                     (isOfOpenSettings() ? "" : tr(" These rows are of settings that no open scenario has any more.")));
 }
 
 void SearchPanel::start() {
     Scenario scenario = m_document.scenario();
     scenario.search.free = !searchKeepsOwnValues(scenario);
+    run(
+        scenario, [scenario](const Progress& progress) { return search(scenario, {.progress = progress}); }, true);
+}
+
+void SearchPanel::run(const Scenario& searched, const std::function<SearchResult(const Progress&)>& work, bool isNew) {
     m_document.jobs().run(
-        this, tr("Searching"),
-        [scenario](const Progress& progress) { return search(scenario, {.progress = progress}); },
-        [this](SearchResult result) {
+        this, tr("Searching"), work,
+        [this, searched, isNew](SearchResult result) {
+            m_searched = searched;
+            if (isNew && !result.layouts.empty()) {
+                m_document.setStudies({savedSearch(searched, result), m_document.studies().comparison});
+            }
             m_summary = withDiagnostics(result.summary(), result.diagnostics) + ' ' + droppedInWords(result);
             showResult(std::move(result));
             showProgress();
@@ -125,7 +155,7 @@ void SearchPanel::openLayout(int index) {
     const FoundLayout& found = m_result.layouts.at(index);
     m_ui->plot->setCurrent(index);
     m_ui->table->chooseRow(index);
-    m_tab.open(found.scenario, layoutInBrief(found.scenario.parallel),
+    m_tab.open(found.scenario, m_searched, layoutInBrief(found.scenario.parallel),
                withDiagnostics(gainInWords(found.stepTime, m_result.originalStepTime, m_result.units).toStdString(),
                                found.launchProblems));
 }

@@ -28,7 +28,10 @@ signals:
     void keyChosen(const std::string& key);
 
 private:
-    void clear();
+    void restore();
+    /// `searched` is the scenario that the work starts from.
+    void run(const Scenario& searched, const std::function<SearchResult(const Progress&)>& work, bool isNew);
+    [[nodiscard]] bool isOfOpenSettings() const;
     void showProgress();
     void showResult(SearchResult result);
     void openLayout(int index);
@@ -36,6 +39,7 @@ private:
     Document& m_document;
     std::unique_ptr<Ui::SearchPanel> m_ui;
     ResultTab m_tab;
+    Scenario m_searched;
     SearchResult m_result;
     QString m_summary;
 };

@@ -62,7 +62,7 @@ void SynthesisPanel::start() {
     };
     const auto openAndGoOn = [this, underOtherLimits, showFailure](const Evaluation& result) {
         const QString gain = gainInWords(result.analysis.stepTime, originalStepTime(), result.costs.units);
-        m_tab.open(result.scenario, tr("%1, synthesised").arg(m_title),
+        m_tab.open(result.scenario, m_original->scenario, tr("%1, synthesised").arg(m_title),
                    result.analysis.fits ? gain : gain + tr(" No order fits the memory limit; Problems says why."));
         m_document.jobs().run(
             this, tr("Trying other memory limits"), underOtherLimits,
@@ -94,7 +94,7 @@ void SynthesisPanel::openPoint(int id) {
     const FrontierPoint& point = m_points.at(id);
     const Units units = m_original->costs.units;
     m_ui->plot->setCurrent(id);
-    m_tab.open(point.scenario,
+    m_tab.open(point.scenario, m_original->scenario,
                tr("%1, within %2").arg(m_title, QString::fromStdString(formatMemory(point.memoryLimit, units))),
                gainInWords(point.stepTime, originalStepTime(), units));
 }

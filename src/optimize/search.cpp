@@ -23,14 +23,15 @@ constexpr double balancingEffort = 0.08;
 Scenario withSearchOrigins(Scenario found, const Scenario& original) {
     const Json before = writeSettings(original);
     const Json after = writeSettings(found);
+    found.provenance = original.provenance;
+    found.provenance.origins.clear();
     for (const std::string& key : leafKeys(after)) {
         found.provenance.origins[key] =
             valueAt(before, key) == valueAt(after, key) ? originOf(original, key) : "search";
     }
-    std::ranges::copy_if(original.provenance.notes, std::back_inserter(found.provenance.notes),
-                         [](const ImportNote& note) {
-                             return !note.key.starts_with("parallel") && !note.key.starts_with("training.recompute");
-                         });
+    std::erase_if(found.provenance.notes, [](const ImportNote& note) {
+        return note.key.starts_with("parallel") || note.key.starts_with("training.recompute");
+    });
     return found;
 }
 
@@ -39,6 +40,7 @@ FoundLayout foundLayoutOf(Scenario scenario, bool balanced) {
     FoundLayout found{std::move(scenario), evaluation.analysis.stepTime, evaluation.analysis.peakMemory(),
                       evaluation.analysis.bubbleShareOfStep(), balanced};
     found.launchProblems = launchErrors(found.scenario);
+    found.fits = evaluation.analysis.fits;
     return found;
 }
 
@@ -136,6 +138,20 @@ void describeBest(SearchResult& result) {
     }
 }
 
+void describeSearch(SearchResult& result, const Scenario& scenario, const Progress& progress) {
+    if (const auto own = ownAnalysis(scenario, progress)) {
+        result.originalStepTime = own->stepTime;
+        result.originalFits = own->fits;
+    }
+    if (!result.layouts.empty()) {
+        describeBest(result);
+    }
+    if (result.dropped.contains(droppedForTime)) {
+        result.diagnostics.push_back(warning(
+            "", "the time limit ended the search early, so a faster layout may exist. Raise it, or bound some axes."));
+    }
+}
+
 void countOutcomes(SearchResult& result, const Tally& tally) {
     result.dropped = tally.dropped;
     result.simulated = tally.simulated;
@@ -167,10 +183,6 @@ SearchResult search(const Scenario& scenario, const SearchOptions& options) {
     const auto [ranking, tally] = surveyOf(space, scenario, options);
     const std::vector<Candidate>& kept = ranking.kept();
     SearchResult result{.layouts = std::vector<FoundLayout>(kept.size())};
-    if (const auto own = ownAnalysis(scenario, options.progress)) {
-        result.originalStepTime = own->stepTime;
-        result.originalFits = own->fits;
-    }
     parallelFor(kept.size(), [&](std::size_t index) {
         result.layouts[index] = foundLayoutOf(withSearchOrigins(scenarioOf(space, kept[index]), scenario), false);
     });
@@ -179,20 +191,41 @@ SearchResult search(const Scenario& scenario, const SearchOptions& options) {
     }
     rankAndMarkFront(result.layouts);
     countOutcomes(result, tally);
-    if (!result.layouts.empty()) {
-        describeBest(result);
-    } else if (tally.nearestMiss && !result.dropped.contains(droppedAsUnlaunchable)) {
+    describeSearch(result, scenario, options.progress);
+    if (result.layouts.empty() && tally.nearestMiss && !result.dropped.contains(droppedAsUnlaunchable)) {
         result.diagnostics.push_back(noLayoutFits(space, *tally.nearestMiss));
-    }
-    if (result.dropped.contains(droppedForTime)) {
-        result.diagnostics.push_back(warning(
-            "", "the time limit ended the search early, so a faster layout may exist. Raise it, or bound some axes."));
     }
     if (space.sizings().size() == 1 && !*scenario.search.free) {
         result.diagnostics.push_back(warning(
             "search.free",
             "the scenario's own values pin every size, so there was little to search. Set this to try others."));
     }
+    return result;
+}
+
+SavedSearch savedSearch(const Scenario& searched, const SearchResult& result) {
+    SavedSearch saved{searched, {}, result.evaluated, result.simulated, result.dropped};
+    for (const FoundLayout& layout : result.layouts) {
+        saved.layouts.push_back({layout.scenario, layout.balanced});
+        saved.layouts.back().settings.provenance = {};
+    }
+    return saved;
+}
+
+SearchResult restoredSearch(const SavedSearch& saved, const Progress& progress) {
+    SearchResult result{std::vector<FoundLayout>(saved.layouts.size()), saved.evaluated, saved.simulated, 0,
+                        saved.dropped};
+    parallelFor(saved.layouts.size(), [&](std::size_t index) {
+        progress.throwIfCancelled();
+        const auto& [settings, balanced] = saved.layouts[index];
+        result.layouts[index] = foundLayoutOf(withSearchOrigins(settings, saved.of), balanced);
+    });
+    // Another release may estimate more memory than the one that searched.
+    if (const auto overflowing = std::erase_if(result.layouts, [](const FoundLayout& found) { return !found.fits; })) {
+        result.dropped[droppedForMemory] += static_cast<std::int64_t>(overflowing);
+    }
+    rankAndMarkFront(result.layouts);
+    describeSearch(result, saved.of, progress);
     return result;
 }
 

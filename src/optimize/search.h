@@ -14,6 +14,7 @@ struct FoundLayout {
     bool balanced = false;      ///< Its layers and recompute were chosen stage by stage.
     bool onParetoFront = false; ///< No other result is both faster and smaller.
     Diagnostics launchProblems; ///< Why training.framework would not launch it.
+    bool fits = true;
 };
 
 struct SearchResult {
@@ -42,6 +43,28 @@ struct SearchOptions {
 
 /// Ranks the layouts of scenario.search for a model, a cluster and a global batch.
 SearchResult search(const Scenario& scenario, const SearchOptions& options = {});
+
+/// What a project keeps of a search. It has no figures: those are worked out again, so they are never out of date.
+struct SavedSearch {
+    struct Layout {
+        Scenario settings; ///< Without provenance.
+        bool balanced = false;
+
+        bool operator==(const Layout&) const = default;
+    };
+
+    Scenario of;
+    std::vector<Layout> layouts;
+    std::int64_t evaluated = 0;
+    std::int64_t simulated = 0;
+    std::map<std::string, std::int64_t> dropped;
+
+    bool operator==(const SavedSearch&) const = default;
+};
+
+SavedSearch savedSearch(const Scenario& searched, const SearchResult& result);
+/// Simulates and ranks the saved layouts again, without searching.
+SearchResult restoredSearch(const SavedSearch& saved, const Progress& progress = {});
 
 /// The keys under `search` that take a list of values.
 std::vector<std::string> searchAxes();

@@ -145,4 +145,8 @@ Comparison sweep(const Scenario& scenario, const std::string& key, const Json& v
     return {Comparison::Kind::Sweep, key, std::move(variants)};
 }
 
+Comparison ComparisonRequest::run(const Progress& progress) const {
+    return key.empty() ? compareSchedules(of, schedules, progress) : sweep(of, key, sweepValues(key, values), progress);
+}
+
 } // namespace bubblescope

@@ -14,4 +14,15 @@ Json sweepValues(const std::string& key, std::string_view text);
 /// compareSchedules() does. Refuses when none can run.
 Comparison sweep(const Scenario& scenario, const std::string& key, const Json& values, const Progress& progress = {});
 
+/// A sweep or a comparison of schedules as it was asked for, which is all that a project keeps of one.
+struct ComparisonRequest {
+    Scenario of;
+    std::string key;                    ///< Empty to compare schedules.
+    std::string values;                 ///< As sweepValues() reads them.
+    std::vector<std::string> schedules; ///< Empty for all.
+
+    [[nodiscard]] Comparison run(const Progress& progress = {}) const;
+    bool operator==(const ComparisonRequest&) const = default;
+};
+
 } // namespace bubblescope

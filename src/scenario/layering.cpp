@@ -157,6 +157,10 @@ void appendProvenance(Provenance& provenance, const Provenance& added) {
     for (const auto& [name, value] : added.variables) {
         provenance.variables[name] = value;
     }
+    for (const auto& [file, digest] : added.digests) {
+        provenance.digests[file] = digest;
+    }
+    provenance.withheld.insert(provenance.withheld.end(), added.withheld.begin(), added.withheld.end());
     for (const auto& [key, origin] : added.origins) {
         provenance.origins[key] = origin;
     }
@@ -183,7 +187,7 @@ Scenario layered(const Scenario& base, const Json& patch, std::string_view origi
 
     for (const std::string& key : leafKeys(expanded)) {
         forget(provenance, key);
-        if (setsKey(expanded, key)) {
+        if (setsKey(expanded, key) && !key.starts_with('$')) {
             provenance.origins[key] = origin;
         }
     }

@@ -103,7 +103,8 @@ struct KeptTrace {
     std::vector<double> replayWork;
 
     static void fields(auto& self, auto& field) {
-        field("files", self.files, "The files and folders that were read.");
+        field("files", self.files,
+              "The names of the files and folders that were read; provenance.files has their paths.");
         field("dialect", self.dialect, "What wrote them.");
         field("read_with", self.readWith, "The options that they were read with.");
         field("replica", self.replica, "The replica that was read.", anyCount);

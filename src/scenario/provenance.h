@@ -19,12 +19,14 @@ struct ImportNote {
     Severity severity = Severity::Warning;
     std::string key;
     std::string message;
+    std::vector<std::string> variables;
 
     static void fields(auto& self, auto& field) {
         field("severity", self.severity,
               "error: the file would not launch. warning: something is doubtful or not modelled.");
         field("key", self.key, "The scenario key concerned.");
         field("message", self.message, "The cause and the remedy.");
+        field("variables", self.variables, "The launch script's variables that it asks for.");
     }
     bool operator==(const ImportNote&) const = default;
 };
@@ -32,13 +34,17 @@ struct ImportNote {
 /// Where a scenario came from. It never changes a figure.
 struct Provenance {
     std::vector<std::string> files;
+    std::map<std::string, std::string> digests;
     std::map<std::string, std::string> variables;
+    std::vector<std::string> withheld;
     std::map<std::string, std::string> origins;
     std::vector<ImportNote> notes;
 
     static void fields(auto& self, auto& field) {
-        field("files", self.files, "The files that were layered, in order.");
-        field("variables", self.variables, "Values that the user gave for a launch script's variables.");
+        field("files", self.files, "The files that were layered, in order. A project names them relative to itself.");
+        field("digests", self.digests, "For each of them, and each file that it sources, a checksum of what was read.");
+        field("variables", self.variables, "The values of a launch script's variables that a setting comes from.");
+        field("withheld", self.withheld, "Variables that are known to be set, but whose values are not kept.");
         field("origins", self.origins, "For each dotted key, 'file: key' or 'user'.");
         field("notes", self.notes, "What the importers found.");
     }

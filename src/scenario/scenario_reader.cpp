@@ -78,7 +78,8 @@ void require(bool holds, const Json& json, const std::string& key, std::string_v
 void refuseUnknownKeys(const Json& object, const std::string& key, const std::vector<std::string>& known) {
     for (const auto& item : object.items()) {
         // Editors find the JSON Schema through "$schema".
-        if (std::ranges::find(known, item.key()) == known.end() && item.key() != "$schema") {
+        if (std::ranges::find(known, item.key()) == known.end() && item.key() != "$schema" &&
+            item.key() != "$comment") {
             refuse(childKey(key, excerpt(item.key())), "unknown key. {}", suggestion(item.key(), known));
         }
     }

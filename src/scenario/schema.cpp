@@ -89,6 +89,7 @@ const Json& scenarioSchema() {
         Json root{{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "Bubblescope scenario"}};
         root.update(structSchema(Scenario()));
         root["properties"]["$schema"] = {{"description", "Where editors find this schema."}, {"type", "string"}};
+        root["properties"]["$comment"] = {{"description", "A remark, which is not read."}, {"type", "string"}};
         return root;
     }();
     return schema;

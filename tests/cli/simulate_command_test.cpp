@@ -1,9 +1,8 @@
-#include "cli/command_line.h"
-#include "formats/files.h"
-#include "support/testing.h"
+
+#include "base/resources.h"
+#include "cli/command_runner.h"
 
 #include <QDir>
-#include <QTemporaryDir>
 #include <nlohmann/json.hpp>
 
 #include <sstream>
@@ -11,35 +10,8 @@
 using namespace bubblescope;
 using namespace bubblescope::testing;
 
-class SimulateCommandTest : public QObject {
+class SimulateCommandTest : public QObject, CommandRunner {
     Q_OBJECT
-
-    struct Outcome {
-        int code = 0;
-        std::string out;
-        std::string err;
-    };
-
-    QTemporaryDir m_folder;
-
-    static Outcome run(const std::vector<std::string>& arguments, bool colour = false) {
-        std::ostringstream out;
-        std::ostringstream err;
-        const int code = runCommandLine(arguments, {out, err, colour});
-        return {code, out.str(), err.str()};
-    }
-
-    [[nodiscard]] std::string path(const char* name) const { return m_folder.filePath(name).toStdString(); }
-
-    std::string file(const char* name, std::string_view content) const {
-        writeFileAtomically(path(name), content);
-        return path(name);
-    }
-
-    [[nodiscard]] std::string pipeline() const {
-        return file("pipeline.json",
-                    R"({"name":"a\u001bcb","parallel":{"pp":4,"microbatches":8},"stages":{"forward":1}})");
-    }
 
 private slots:
     void tablesLineUpUnderChineseNames() {
@@ -88,33 +60,6 @@ private slots:
         QVERIFY(!std::filesystem::exists(path("none.bubblescope")));
     }
 
-    void anOutputNeverReplacesAnInputOfAnotherKind() {
-        const std::string input = pipeline();
-        const std::string content = readTextFile(input);
-        const std::string sameFile = path("./pipeline.json");
-        for (const auto& arguments :
-             std::vector<std::vector<std::string>>{{"simulate", input, "--trace", sameFile},
-                                                   {"simulate", input, "--order", input},
-                                                   {"balance", input, "--save", input},
-                                                   {"compare", input, "--csv", input},
-                                                   {"calibrate", input, "--profile", input},
-                                                   {"calibrate", "--run", input, "--save", input},
-                                                   {"export", input, "--to", "megatron", "--output", input}}) {
-            VERIFY_CONTAINS(run(arguments).err, "would overwrite the input");
-            QCOMPARE(readTextFile(input), content);
-        }
-    }
-
-    void aProjectOrAnOrderCanBeUpdatedInPlace() {
-        const std::string project = path("own.bubblescope");
-        const std::string order = path("own.csv");
-        QCOMPARE(run({"simulate", pipeline(), "--save", project, "--order", order}).code, 0);
-        QCOMPARE(run({"simulate", project, "--set", "name=renamed", "--save", project}).code, 0);
-        VERIFY_CONTAINS(readTextFile(project), "renamed");
-        QCOMPARE(run({"simulate", order, "--set", "stages.forward=1", "--order-with-transfers", order}).code, 0);
-        VERIFY_CONTAINS(readTextFile(order), "0SEND_F0");
-    }
-
     void optionsTakeFiniteNumbersOnly() {
         for (const char* number : {"nan", "inf", "0", "1,5"}) {
             VERIFY_CONTAINS(run({"balance", pipeline(), "--effort", number}).err, "--effort: must be a number from");
@@ -134,7 +79,7 @@ private slots:
         VERIFY_CONTAINS(run({"--set", "parallel.pp=2", "simulate", pipeline()}).err, "the command must come first");
         QCOMPARE(run({"simulate", "--no-such-flag"}).code, 2);
         QCOMPARE(run({"simulate"}).code, 2);
-        VERIFY_CONTAINS(run({"--version"}).out, "bubblescope 1.");
+        VERIFY_CONTAINS(run({"--version"}).out, "bubblescope " + std::string(productVersion()));
         VERIFY_CONTAINS(run({"keys"}).out, "parallel.seq_splits");
     }
 
@@ -163,9 +108,7 @@ private slots:
     }
 
     void searchWritesItsTableAndItsBest() {
-        const std::string job = file(
-            "job.json",
-            R"({"model":"gpt2","training":{"seq_len":1024,"global_batch":8},"cluster":{"device":"a100-40g","devices":2}})");
+        const std::string job = smallModel();
         const Json json = Json::parse(run({"search", job, "--try", "pp=2", "--csv", path("found.csv"), "--save",
                                            path("found.bubblescope"), "--json"})
                                           .out);

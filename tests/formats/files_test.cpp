@@ -1,13 +1,14 @@
+#include "formats/atomic_write.h"
 #include "formats/files.h"
+#include "formats/open_file.h"
 #include "loading.h"
 
-#ifndef _WIN32
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#endif
 
 using namespace bubblescope;
 using namespace bubblescope::testing;
@@ -19,7 +20,6 @@ std::ptrdiff_t filesIn(const Scratch& scratch) {
     return std::distance(fs::directory_iterator(scratch.path()), fs::directory_iterator());
 }
 
-#ifndef _WIN32
 /// Saves 1 MiB in a child process after `prepare`, and gives its wait status. It exits with 0 if the refusal
 /// holds `reason`.
 int statusOfSave(const fs::path& path, void (*prepare)(), std::string_view reason) {
@@ -48,7 +48,6 @@ void becomeAnOrdinaryUser() {
         _exit(2);
     }
 }
-#endif
 
 } // namespace
 
@@ -94,7 +93,6 @@ private slots:
         QCOMPARE(filesIn(scratch), 1);
     }
 
-#ifndef _WIN32
     void aFullDiskLeavesTheOldFile() {
         const Scratch scratch;
         const fs::path file = scratch.write("plan", "old");
@@ -114,6 +112,24 @@ private slots:
         QCOMPARE(readTextFile(file), "old");
         writeFileAtomically(file, "new");
         QCOMPARE(readTextFile(file), "new");
+        QCOMPARE(filesIn(scratch), 1);
+    }
+
+    void aKilledWritersTemporaryFileGoesWithTheNextSaveButALiveOneStays() {
+        const Scratch scratch;
+        const fs::path temporary = scratch.write(".bubblescope-0badf00d.tmp", "half a proj");
+        {
+            const OpenFile live = openFile(temporary, "rb");
+            QCOMPARE(flock(fileno(live.get()), LOCK_EX), 0);
+            writeFileAtomically(scratch.path("plan"), "first");
+            QVERIFY(fs::exists(temporary));
+        }
+        writeFileAtomically(scratch.path("plan"), "second");
+        QCOMPARE(filesIn(scratch), 1);
+    }
+
+    void eachLineKeepsItsOwnEnd() {
+        QCOMPARE(withLineEndsOf("a\r\nb\nc\r\nd", "a\nb\nnew\nc\nd\n"), "a\r\nb\nnew\r\nc\r\nd");
     }
 
     void readOnlyFoldersAndFilesAreRefused() {
@@ -129,7 +145,6 @@ private slots:
             QCOMPARE(readTextFile(file), "old");
         }
     }
-#endif
 };
 
 BUBBLESCOPE_TEST(FilesTest)

@@ -65,7 +65,7 @@ private slots:
     void aProjectKeepsTheGraph() {
         const Scenario scenario =
             residualGraph(residualGraphText(), {"parallel.tp=2", "estimator.placements.wide/weight=replicate"});
-        QVERIFY(loadText(projectText({{scenario}})) == scenario);
+        QVERIFY(reopened({{scenario}}).scenarios[0] == scenario);
     }
 
     void faultsNameTheirLine() {

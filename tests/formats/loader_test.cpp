@@ -120,7 +120,7 @@ private slots:
 
     void bytesThatAreNotUtf8CannotSpoilASave() {
         const Project project = loadTexts({"x\xFF; ; y,; INPUT\ny; x\xFF,; ; RELU\n"});
-        QVERIFY(loadTexts({projectText(project)}) == project);
+        QVERIFY(reopened(project) == project);
     }
 
     void pathsMayBeInAnyScript() {

@@ -34,6 +34,11 @@ Scenario loadText(const std::string& text, std::vector<std::string> settings) {
     return loadTexts({text}, std::move(settings)).scenarios.at(0);
 }
 
+Project reopened(const Project& project) {
+    const Scratch scratch;
+    return load({{scratch.write("plan", projectText(project, scratch.path("plan")))}});
+}
+
 std::string refusalOfText(const std::string& text) {
     return refusalOf([&] { loadText(text); });
 }

@@ -22,6 +22,8 @@ private:
 Project loadTexts(const std::vector<std::string>& texts, std::vector<std::string> settings = {},
                   std::map<std::string, std::string> variables = {});
 Scenario loadText(const std::string& text, std::vector<std::string> settings = {});
+/// The project, saved in another folder and opened again.
+Project reopened(const Project& project);
 std::string refusalOfText(const std::string& text);
 
 /// The text of a file in tests/fixtures/configs.

@@ -1,4 +1,5 @@
 #include "evaluate/evaluation.h"
+#include "formats/atomic_write.h"
 #include "formats/files.h"
 #include "formats/text/json_text.h"
 #include "loading.h"
@@ -17,11 +18,11 @@ private slots:
         project.current = 1;
         project.view = R"({"zoom":[0.5,2]})";
         const Scratch scratch;
-        writeFileAtomically(scratch.path("plan"), projectText(project));
+        writeFileAtomically(scratch.path("plan"), projectText(project, scratch.path("plan")));
         QVERIFY(isProjectFile(scratch.path("plan")));
         QVERIFY(!isProjectFile(scratch.write("scenario", "{}")));
         QVERIFY(load({.files = {scratch.path("plan")}}) == project);
-        VERIFY_CONTAINS(projectText(project), "[2, 3, 3, 3],\n");
+        VERIFY_CONTAINS(readTextFile(scratch.path("plan")), "[2, 3, 3, 3],\n");
     }
 
     // This file stands for what users have saved. Never change it: every later release must open it whole.
@@ -29,7 +30,7 @@ private slots:
         const std::filesystem::path path = sourcePath("tests/fixtures/version_1.bubblescope");
         const Project project = load({.files = {path}});
         const Json saved = readJsonFile(path);
-        const Json again = parseJson(projectText(project));
+        const Json again = parseJson(projectText(project, path));
         QCOMPARE(again.at("view").dump(), saved.at("view").dump());
         for (std::size_t index = 0; index < saved.at("scenarios").size(); ++index) {
             const Json& scenario = saved.at("scenarios").at(index);
@@ -70,8 +71,8 @@ private slots:
     }
 
     void aNewerOrDamagedProjectIsRefused() {
-        VERIFY_CONTAINS(refusalOfText(R"({"format_version": 2, "scenarios": [{"future": 1}]})"),
-                        "is 2, but this release reads up to 1");
+        VERIFY_CONTAINS(refusalOfText(R"({"format_version": 3, "scenarios": [{"future": 1}]})"),
+                        "is 3, but this release reads up to 2");
         VERIFY_CONTAINS(refusalOfText(R"({"format_version": 1, "scenarios": []})"), "at least one scenario");
         VERIFY_CONTAINS(refusalOfText(R"({"format_version": 1, "scenarios": [{}], "current": 1})"), "current must be");
         VERIFY_CONTAINS(refusalOfText(R"({"format_version": 1, "scenarios": [{}, {"nmae": 1}]})"),

@@ -176,7 +176,8 @@ private slots:
         const TraceFolder folder;
         const auto trace = folder.write("t.json", stragglerTrace({slowedIn(2, 1.1, seenBlocks(slowLastStage, 3))}));
         const Evaluation replay = evaluate(load({{trace}}).scenarios[0]);
-        const auto project = folder.write("p.bubblescope", projectText({{replay.scenario}}));
+        const auto project =
+            folder.write("p.bubblescope", projectText({{replay.scenario}}, trace.parent_path() / "p.bubblescope"));
         const Scenario other = load({{project}, {"measured.options.step=106", "parallel.microbatches=5"}}).scenarios[0];
         QCOMPARE(other.measured->trace->step, 106);
         QCOMPARE(other.parallel.microbatches, 5);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "evaluate/evaluation.h"
+#include "formats/atomic_write.h"
 #include "formats/files.h"
 #include "formats/loader.h"
 #include "support/testing.h"

@@ -12,7 +12,7 @@ namespace bubblescope::fuzzing {
 void requireSavable(const Scenario& scenario) {
     const Project project{{scenario}};
     try {
-        if (readProject(parseJson(projectText(project))) == project) {
+        if (readProject(parseJson(projectText(project, "/project")), "/project") == project) {
             return;
         }
     } catch (const Refusal& refusal) {

@@ -152,7 +152,7 @@ private slots:
         const auto held = std::make_shared<std::atomic<bool>>(true);
         const auto release = qScopeGuard([held] { *held = false; });
         driver.answerWithPath(driver.path("slow"));
-        saveText(driver.document(), &driver.window(), "Table", "csv", [held] {
+        saveText(driver.document(), &driver.window(), OutputKind::Table, "Table", "csv", [held] {
             while (*held) {
                 std::this_thread::yield();
             }

@@ -1,12 +1,18 @@
 #include "formats/files.h"
 #include "gui/chart_area.h"
+#include "gui/compare_panel.h"
+#include "gui/estimate_table.h"
 #include "gui/file_dialogs.h"
 #include "gui/panel_tabs.h"
+#include "gui/search_panel.h"
 #include "gui/setting_field.h"
 #include "gui/setup_panel.h"
 #include "gui/window_driver.h"
 
 #include <QDir>
+#include <QMessageBox>
+#include <QProcess>
+#include <QStandardPaths>
 #include <nlohmann/json.hpp>
 
 #include <atomic>
@@ -16,6 +22,9 @@ using namespace bubblescope;
 using namespace bubblescope::testing;
 
 namespace {
+
+/// Set in the second process that a test starts in order to kill it.
+constexpr const char* crashingVariable = "BUBBLESCOPE_TEST_CRASHING";
 
 std::string pipelineOf(int ranks) {
     return Json{{"stages", {{"forward", 1}}}, {"parallel", {{"pp", ranks}, {"microbatches", 8}}}}.dump();
@@ -83,7 +92,7 @@ private slots:
     void someoneElsesChangeIsNotOverwrittenUnasked() {
         WindowDriver driver;
         const QString path = startSaved(driver);
-        driver.write("plan.bubblescope", projectText({{scenarioOf(pipelineOf(8))}}));
+        driver.write("plan.bubblescope", projectText({{scenarioOf(pipelineOf(8))}}, pathOf(path)));
         QTRY_VERIFY(driver.notices().starts_with("Someone else changed"));
         driver.type("parallel.pp", "2");
         driver.answer("Cancel");
@@ -93,7 +102,7 @@ private slots:
         driver.press(QKeySequence::Save);
         QCOMPARE(savedRanks(path), 2);
 
-        driver.write("plan.bubblescope", projectText({{scenarioOf(pipelineOf(5))}}));
+        driver.write("plan.bubblescope", projectText({{scenarioOf(pipelineOf(5))}}, pathOf(path)));
         QTRY_VERIFY(driver.notices().starts_with("Someone else changed"));
         driver.clickButton("Open Their Version");
         QCOMPARE(*driver.scenario().parallel.pp, 5);
@@ -126,16 +135,31 @@ private slots:
     }
 
     void unsavedWorkIsRecoveredAfterACrash() {
-        for (const QString& left : Autosave::abandonedCopies()) {
-            QFile::remove(left);
+        const QDir recovery(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/recovery");
+        if (qEnvironmentVariableIsSet(crashingVariable)) {
+            WindowDriver doomed;
+            doomed.start(pipelineOf(4));
+            doomed.type("parallel.pp", "7");
+            QTest::qWait(120'000);
+            QFAIL("it was not killed");
         }
-        {
-            WindowDriver crashing;
-            crashing.start(pipelineOf(4));
-            crashing.type("parallel.pp", "7");
-            QTest::qWait(2500);
-            QVERIFY2(Autosave::abandonedCopies().isEmpty(), "a running window's copy is not on offer");
-        }
+        QDir(recovery).removeRecursively();
+        QProcess crashing;
+        auto environment = QProcessEnvironment::systemEnvironment();
+        environment.insert(crashingVariable, "1");
+        environment.insert("BUBBLESCOPE_TEST_HOME", qEnvironmentVariable("XDG_DATA_HOME"));
+        crashing.setProcessEnvironment(environment);
+        crashing.start(QCoreApplication::applicationFilePath(), {"project_files_test", QTest::currentTestFunction()});
+        const auto hasKeptTheEdit = [&] {
+            const QStringList copies = QDir(recovery.path()).entryList({"*.bubblescope"});
+            return !copies.isEmpty() && savedRanks(recovery.filePath(copies[0])) == 7;
+        };
+        QTRY_VERIFY_WITH_TIMEOUT(hasKeptTheEdit(), 60'000);
+        QVERIFY2(Autosave::abandonedCopies().isEmpty(), "a running window's copy is not on offer");
+        crashing.kill();
+        QVERIFY(crashing.waitForFinished());
+        QCOMPARE(crashing.exitStatus(), QProcess::CrashExit);
+
         WindowDriver driver;
         driver.clickButton("Recover");
         QCOMPARE(*driver.scenario().parallel.pp, 7);
@@ -166,6 +190,50 @@ private slots:
         }
         QVERIFY(*stopped);
         QVERIFY(!delivered);
+    }
+
+    void aFileThatIsNotOursIsNamedBeforeItIsReplaced() {
+        WindowDriver driver;
+        driver.start(pipelineOf(2));
+        const QString profile = driver.write("rank0.json", "{\"traceEvents\": []}");
+        driver.answerWithPath(profile);
+        driver.inDialog([](QWidget& dialog) {
+            VERIFY_CONTAINS(qobject_cast<QMessageBox*>(&dialog)->text().toStdString(), "rank0.json was not written by");
+            QTest::keyClick(&dialog, Qt::Key_Return);
+        });
+        driver.pick("exportTrace");
+        QVERIFY(driver.allDialogsCame());
+        QCOMPARE(readTextFile(pathOf(profile)), "{\"traceEvents\": []}");
+
+        driver.answerWithPath(profile);
+        driver.answer("Replace");
+        driver.pick("exportTrace");
+        VERIFY_CONTAINS(readTextFile(pathOf(profile)), "0F0");
+    }
+
+    void sweepsAndSearchResultsAreSaved() {
+        WindowDriver driver;
+        driver.start(Json{{"model", "gpt2"},
+                          {"training", {{"seq_len", 1024}, {"global_batch", 4}}},
+                          {"cluster", {{"device", "a100-40g"}, {"devices", 2}}}}
+                         .dump());
+        driver.pick("search");
+        driver.pick("sweep");
+        driver.clickButton("Sweep");
+        const auto tables = [](WindowDriver& of) {
+            return std::pair(of.child<SearchPanel>().findChild<EstimateTable*>()->table().textRows(),
+                             of.child<ComparePanel>().findChild<EstimateTable*>()->table().textRows());
+        };
+        const auto before = tables(driver);
+        QVERIFY(before.first.size() > 2 && before.second.size() == 7);
+        QVERIFY(driver.window().isWindowModified());
+        driver.answerWithPath(driver.path("plan"));
+        driver.press(QKeySequence::Save);
+
+        WindowDriver later;
+        later.drop({driver.path("plan.bubblescope")});
+        QVERIFY(tables(later) == before);
+        QVERIFY(!later.window().isWindowModified());
     }
 
     void exportsTheOrderAndTheTrace() {

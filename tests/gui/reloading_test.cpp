@@ -1,4 +1,4 @@
-#include "gui/reloading.h"
+#include "formats/reloading.h"
 #include "gui/setting_field.h"
 #include "gui/window_driver.h"
 #include "scenario/layering.h"
@@ -60,6 +60,51 @@ private slots:
         driver.start(Json{{"model", "deepseek-v3"}}.dump());
         driver.document().set("model", "llama3-8b");
         QVERIFY(reloaded(driver.scenario()).model == withSetting({}, "model", "llama3-8b").model);
+    }
+
+    void theWatcherLeavesTheNewsOfAReloadAlone() {
+        WindowDriver driver;
+        driver.start(withSlowTransfers(8));
+        driver.write("start.json", withSlowTransfers(12));
+        driver.press(Qt::Key_F5);
+        QTest::qWait(500);
+        driver.settle();
+        QCOMPARE(driver.notices(), "The source files changed parallel.microbatches.\n");
+
+        driver.press(QKeySequence::Undo);
+        VERIFY_CONTAINS(driver.notices(), "start.json changed on disk");
+    }
+
+    void aSourceEditedWhileTheProjectWasClosedIsNoticedAndReloadedInEveryTab() {
+        WindowDriver driver;
+        driver.start(withSlowTransfers(8));
+        driver.pick("duplicate");
+        driver.answerWithPath(driver.path("plan"));
+        driver.press(QKeySequence::Save);
+        driver.pick("closeProject");
+        driver.write("start.json", withSlowTransfers(9));
+        driver.drop({driver.path("plan.bubblescope")});
+        VERIFY_CONTAINS(driver.notices(), "start.json changed on disk");
+
+        driver.press(Qt::Key_F5);
+        QCOMPARE(driver.document().scenario(0).parallel.microbatches, 9);
+        QCOMPARE(driver.document().scenario(1).parallel.microbatches, 9);
+        QVERIFY(driver.notices().find("changed on disk") == std::string::npos);
+        QVERIFY(driver.document().problems().empty());
+    }
+
+    void aSourceThatIsGoneCanBeLocated() {
+        WindowDriver driver;
+        driver.start(withSlowTransfers(8));
+        QVERIFY(QFile::rename(driver.path("start.json"), driver.path("moved.json")));
+        QTRY_VERIFY(driver.notices().starts_with("start.json is no longer where"));
+        driver.answerWithPath(driver.path("moved.json"));
+        driver.clickButton("Locate");
+        QCOMPARE(driver.notices(), "");
+
+        driver.write("moved.json", withSlowTransfers(12));
+        driver.press(Qt::Key_F5);
+        QCOMPARE(driver.scenario().parallel.microbatches, 12);
     }
 
     void oneReloadTakesEveryFileThatChanged() {

@@ -1,5 +1,6 @@
 #include "gui/window_driver.h"
 
+#include "formats/atomic_write.h"
 #include "formats/files.h"
 #include "gui/chart_area.h"
 #include "gui/file_dialogs.h"

@@ -46,10 +46,11 @@ int main(int argc, char** argv) {
     if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
-    // Tests never touch the settings or autosaves of the person who runs them.
+    // Tests never touch the settings or autosaves of the person who runs them. A test may share its home with a
+    // process that it starts.
     const QTemporaryDir home;
     for (const char* variable : {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"}) {
-        qputenv(variable, home.path().toLocal8Bit());
+        qputenv(variable, qEnvironmentVariable("BUBBLESCOPE_TEST_HOME", home.path()).toLocal8Bit());
     }
     const QApplication application(argc, argv);
     const auto& tests = bubblescope::testing::registry();

@@ -91,7 +91,9 @@ void writeYamlValue(YamlLines& lines, std::string_view key, const Json& value) {
 }
 
 std::string withValues(std::string_view original, const Json& wanted) {
-    const std::vector<std::string_view> pieces = splitAt(original.substr(0, original.find_last_not_of('\n') + 1), "\n");
+    const std::size_t lastLineEnd = original.find_last_not_of('\n') + 1;
+    const std::string_view ending = lastLineEnd < original.size() ? original.substr(lastLineEnd) : "\n";
+    const std::vector<std::string_view> pieces = splitAt(original.substr(0, lastLineEnd), "\n");
     YamlLines lines(pieces.begin(), pieces.end());
     Json present = parseYamlDocument(original).root;
     std::string unchanged;
@@ -104,7 +106,7 @@ std::string withValues(std::string_view original, const Json& wanted) {
                 unchanged = unchanged.empty() ? key : unchanged;
             }
         }
-        std::string text = fmt::format("{}\n", fmt::join(lines, "\n"));
+        std::string text = fmt::format("{}{}", fmt::join(lines, "\n"), ending);
         if (unchanged.empty()) {
             return text;
         }

@@ -138,10 +138,7 @@ void askForUnknownValues(const MegatronArgs& args, const Scenario& whole, Patch&
                         "{} comes from a command or an expression that is not evaluated. Write the value in the file.",
                         theirName);
         } else {
-            patch.error(key,
-                        "{0} depends on ${1}, which is not known without running the file. Give it with {2}{3}=VALUE.",
-                        theirName, fmt::join(variables, " and $"), variableOption,
-                        fmt::join(variables, fmt::format("=VALUE {}", variableOption)));
+            patch.askFor(key, variables, theirName);
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "formats/shell/shell_script.h"
 #include "formats/shell/shell_variables.h"
 #include "formats/shell/shell_words.h"
+#include "formats/shell/unknown_value.h"
 
 #include <fmt/format.h>
 
@@ -40,12 +41,14 @@ std::optional<ScriptReading> readFlagList(std::string_view text, const std::map<
     return ScriptReading{.commands = {line}, .unusedVariables = variables.unusedGiven()};
 }
 
-SourcedFileReader sourcedFilesBeside(const std::filesystem::path& script) {
-    return [folder = script.parent_path()](const std::string& name) -> std::optional<std::string> {
+using SourcedTexts = std::map<std::filesystem::path, std::string>;
+
+SourcedFileReader sourcedFilesBeside(const std::filesystem::path& script, SourcedTexts& texts) {
+    return [folder = script.parent_path(), &texts](const std::string& name) -> std::optional<std::string> {
         // A script is mostly started from its own folder, or else names its neighbour from the repository's root.
         for (const std::filesystem::path& path : {folder / name, folder / std::filesystem::path(name).filename()}) {
             if (std::error_code unreadable; std::filesystem::is_regular_file(path, unreadable)) {
-                return readTextFile(path);
+                return texts[path] = readTextFile(path);
             }
         }
         return std::nullopt;
@@ -82,8 +85,11 @@ Launch launchOf(const ScriptReading& reading) {
     return launch;
 }
 
+std::string listed(const auto& names) {
+    return excerpt(fmt::format("{}", fmt::join(names, ", ")));
+}
+
 void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& patch) {
-    const auto listed = [](const auto& names) { return excerpt(fmt::format("{}", fmt::join(names, ", "))); };
     std::set<std::string> assumed = reading.assumedUnset;
     for (const MegatronArgs::Unknown& unknown : args.unknownNeeded()) {
         std::ranges::for_each(unknown.variables, [&](const std::string& name) { assumed.erase(name); });
@@ -119,11 +125,27 @@ void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& 
     }
 }
 
-std::vector<Patch> readMegatronScript(const Source& source, const ImportContext& context) {
-    const auto slurm = slurmVariablesOf(source.text());
+struct ScriptImport { // NOLINT(bugprone-exception-escape): Json's destructor allocates.
+    ScriptReading reading;
+    MegatronArgs args;
+    std::size_t runs = 0;
+    Patch patch;
+
+    [[nodiscard]] bool lacks(const std::string& variable) const {
+        return reading.assumedUnset.contains(variable) || args.unknownFlagSources().contains(variable) ||
+               std::ranges::any_of(args.unknownNeeded(), [&](const MegatronArgs::Unknown& unknown) {
+                   return std::ranges::count(unknown.variables, variable) > 0;
+               });
+    }
+};
+
+ScriptImport importScript(const Source& source, const ImportContext& context, const std::set<std::string>& unblamed) {
+    SourcedTexts sourced;
     const std::optional<ScriptReading> list = readFlagList(source.text(), context.variables);
     const ScriptReading reading =
-        list ? *list : readShellScript(source.text(), context.variables, slurm, sourcedFilesBeside(source.path()));
+        list ? *list
+             : readShellScript(source.text(), context.variables, slurmVariablesOf(source.text()),
+                               sourcedFilesBeside(source.path(), sourced), unblamed);
     auto [args, command, runs] = launchOf(reading);
     if (args.shapingFlags() == 0) {
         refuse("", "the script passes none of Megatron-LM's flags, such as --num-layers, to a command. {}",
@@ -133,11 +155,61 @@ std::vector<Patch> readMegatronScript(const Source& source, const ImportContext&
     }
     addJobSize(source.text(), command, args);
     Patch patch = megatronPatch(source, args, context.whole);
-    noteGuesses(reading, args, patch);
-    warnOfUnreadFlags(args, patch);
-    if (runs > 1) {
+    for (const auto& [path, text] : sourced) {
+        patch.addSource(path, text);
+    }
+    return {reading, std::move(args), runs, std::move(patch)};
+}
+
+/// Variables that the script only tests for being set, as it does secrets. Nobody is asked for their values.
+struct Switches {
+    std::set<std::string> all;
+    std::set<std::string> withEffect;
+};
+
+/// Reads the script again with each of them set, to a value that is not known.
+Switches switchesOf(const Source& source, const ImportContext& context, const ScriptImport& unset) {
+    int readingsLeft = 24;
+    Switches switches;
+    for (const std::string& name : unset.reading.testedForBeingSet) {
+        if (name.empty() || !unset.lacks(name)) {
+            continue;
+        }
+        ImportContext withIt = context;
+        withIt.variables[name] = unknownResult({name});
+        std::optional<ScriptImport> set;
+        try {
+            set = readingsLeft-- > 0 ? std::optional(importScript(source, withIt, {})) : std::nullopt;
+        } catch (const Refusal&) { // Setting it has an effect, then.
+        }
+        if (!set || !set->lacks(name)) {
+            switches.all.insert(name);
+            if (!set || set->patch != unset.patch) {
+                switches.withEffect.insert(name);
+            }
+        }
+    }
+    return switches;
+}
+
+std::vector<Patch> readMegatronScript(const Source& source, const ImportContext& context) {
+    ScriptImport script = importScript(source, context, {});
+    const Switches switches = switchesOf(source, context, script);
+    if (!switches.all.empty()) {
+        script = importScript(source, context, switches.all);
+    }
+    Patch& patch = script.patch;
+    if (!switches.withEffect.empty()) {
+        patch.warn("",
+                   "branches that set values test {}, taken here as not set. If your launch sets one, say so with "
+                   "--env NAME=1; its real value is not needed.",
+                   listed(switches.withEffect));
+    }
+    noteGuesses(script.reading, script.args, patch);
+    warnOfUnreadFlags(script.args, patch);
+    if (script.runs > 1) {
         patch.warn("", "the script launches {} runs. The figures are for the last of those with the most settings.",
-                   runs);
+                   script.runs);
     }
     return {patch};
 }

@@ -50,10 +50,15 @@ bool ShellBuiltins::test(std::span<const std::string> words, int line) {
     for (const std::string& word : words) {
         if (!operands.empty() && operands.back() == "-v") {
             operands.back() = "-n";
-            operands.push_back(m_guesses.valueIn(m_variables.expand("${" + word + "}"), line));
+            operands.push_back(m_variables.expand("${" + word + "}"));
         } else if (word != "]" && word != "]]") {
-            operands.push_back(m_guesses.valueIn(m_variables.expand(word), line));
+            operands.push_back(m_variables.expand(word));
         }
+    }
+    const std::vector<std::string> marked = operands;
+    for (std::size_t at = 0; at < marked.size(); ++at) {
+        operands[at] = asksOnlyWhetherEmpty(marked, at) ? m_guesses.presenceIn(marked[at], line)
+                                                        : m_guesses.valueIn(marked[at], line);
     }
     for (std::size_t at = 1; at + 1 < operands.size(); ++at) {
         m_variables.spend(workOfMatching(operands[at - 1], operands[at + 1]) +

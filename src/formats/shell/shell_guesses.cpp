@@ -41,6 +41,16 @@ std::string ShellGuesses::valueIn(const std::string& text, int line) {
     return withoutMarks(text);
 }
 
+std::string ShellGuesses::presenceIn(const std::string& text, int line) {
+    for (const std::string& name : markedVariables(text)) {
+        if (!m_variables.isGiven(name)) {
+            valueIn(unsetMark(name), line);
+            m_reading.testedForBeingSet.insert(name);
+        }
+    }
+    return withoutMarks(text);
+}
+
 void ShellGuesses::reportCommands() {
     m_variables.spend(m_guesses.size());
     for (const Guess& guess : m_guesses) {
@@ -54,7 +64,7 @@ void ShellGuesses::passOver(std::span<const std::string> words) {
     std::vector<std::string> variables;
     for (const Guess& guess : m_guesses) {
         m_variables.spend(guess.variable.size());
-        if (guess.kind == Kind::Variable) {
+        if (guess.kind == Kind::Variable && !m_unblamed.contains(guess.variable)) {
             variables.push_back(guess.variable);
         }
     }

@@ -8,10 +8,13 @@ namespace bubblescope {
 /// What the branch that is being read hangs on but cannot be known. It reports the guesses that decide a setting.
 class ShellGuesses {
 public:
-    ShellGuesses(ShellVariables& variables, ScriptReading& reading) : m_variables(variables), m_reading(reading) {}
+    ShellGuesses(ShellVariables& variables, ScriptReading& reading, const std::set<std::string>& unblamed)
+        : m_variables(variables), m_reading(reading), m_unblamed(unblamed) {}
 
     /// A condition takes an unknown value as empty, as the shell would for one that is not set.
     std::string valueIn(const std::string& text, int line);
+    /// The same for a test of whether it is empty, which a given variable answers even if its value is unknown.
+    std::string presenceIn(const std::string& text, int line);
     /// The command on this line is taken to succeed.
     void addCommand(int line) { add({Kind::Command, {}, line}); }
     void addFileThatExists(int line) { add({Kind::File, {}, line}); }
@@ -43,6 +46,7 @@ private:
 
     ShellVariables& m_variables;
     ScriptReading& m_reading;
+    const std::set<std::string>& m_unblamed;
     std::vector<Guess> m_guesses;
 };
 

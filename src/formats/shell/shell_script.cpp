@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 #include <utility>
 
 namespace bubblescope {
@@ -21,8 +22,9 @@ using ShellWords = std::span<const std::string>;
 /// Follows the flow of control. Every statement is walked; `active` says whether it takes effect.
 class ScriptWalker {
 public:
-    ScriptWalker(const std::map<std::string, std::string>& given, const SourcedFileReader& readSourced)
-        : m_variables(given), m_readSourced(readSourced) {}
+    ScriptWalker(const std::map<std::string, std::string>& given, const SourcedFileReader& readSourced,
+                 const std::set<std::string>& unblamed)
+        : m_variables(given), m_guesses(m_variables, m_reading, unblamed), m_readSourced(readSourced) {}
 
     ScriptReading read(std::string_view text, const std::map<std::string, std::string>& environment) {
         for (const auto& [name, value] : environment) {
@@ -285,7 +287,8 @@ private:
     void source(const std::string& path, ShellWords environment, ShellWords arguments) {
         const auto text = m_readSourced && markedVariables(path).empty() ? m_readSourced(path) : std::nullopt;
         if (!text) {
-            m_reading.missingFiles.insert(withoutMarks(path));
+            const std::filesystem::path named = withoutMarks(path); // A full path would give a home folder away.
+            m_reading.missingFiles.insert((named.is_absolute() ? named.filename() : named).string());
             return;
         }
         m_variables.spend(16 * text->size());
@@ -305,7 +308,7 @@ private:
 
     ScriptReading m_reading;
     ShellVariables m_variables;
-    ShellGuesses m_guesses{m_variables, m_reading};
+    ShellGuesses m_guesses;
     ShellBuiltins m_builtins{m_variables, m_guesses};
     ShellPrograms m_programs{m_variables, m_guesses, m_builtins, m_reading};
     const SourcedFileReader& m_readSourced;
@@ -320,13 +323,13 @@ private:
 } // namespace
 
 ScriptReading readShellScript(std::string_view text, const std::map<std::string, std::string>& given,
-                              const std::map<std::string, std::string>& defaults,
-                              const SourcedFileReader& readSourced) {
+                              const std::map<std::string, std::string>& defaults, const SourcedFileReader& readSourced,
+                              const std::set<std::string>& unblamed) {
     std::map<std::string, std::string> environment{
         {"0", "script"}, {"BASH_SOURCE", "script"}, {"BASH_SOURCE[0]", "script"}, {"PWD", "."}, {"?", "0"}};
     environment.insert(defaults.begin(), defaults.end());
     std::erase_if(environment, [&](const auto& entry) { return given.contains(entry.first); });
-    return ScriptWalker(given, readSourced).read(text, environment);
+    return ScriptWalker(given, readSourced, unblamed).read(text, environment);
 }
 
 } // namespace bubblescope

@@ -18,6 +18,8 @@ struct ScriptReading {
     std::vector<std::string> values;
     /// Variables that were taken as unset where a branch with settings hung on them.
     std::set<std::string> assumedUnset;
+    /// Unset variables of which a test asked only whether they are set.
+    std::set<std::string> testedForBeingSet;
     std::set<std::string> missingFiles;
     std::vector<std::string> unusedVariables;
     /// Lines that start with a flag, because the line before lacks its backslash. They were joined to it.
@@ -31,8 +33,9 @@ using SourcedFileReader = std::function<std::optional<std::string>(const std::st
 
 /// Follows assignments, arithmetic, if, case, loops, functions and sourced files; it runs nothing. `given` are the
 /// user's variables, with "1" for the first argument, and `defaults` those of the job's environment.
+/// Nothing is put down to the lack of a variable in `unblamed`.
 ScriptReading readShellScript(std::string_view text, const std::map<std::string, std::string>& given,
                               const std::map<std::string, std::string>& defaults = {},
-                              const SourcedFileReader& readSourced = {});
+                              const SourcedFileReader& readSourced = {}, const std::set<std::string>& unblamed = {});
 
 } // namespace bubblescope

@@ -1,6 +1,8 @@
 #include "formats/shell/shell_tests.h"
 
 #include "base/text.h"
+#include "formats/shell/shell_words.h"
+#include "formats/shell/unknown_value.h"
 
 #include <algorithm>
 #include <regex>
@@ -129,6 +131,20 @@ bool testsFiles(std::span<const std::string> words) {
     return std::ranges::any_of(words, [](const std::string& word) {
         return word.size() == 2 && word[0] == '-' && word.find_first_of("defhLrswx") == 1;
     });
+}
+
+bool asksOnlyWhetherEmpty(std::span<const std::string> words, std::size_t at) {
+    const auto isSign = [&](std::size_t place) {
+        return place > 0 && place + 1 < words.size() &&
+               isOneOf(words[place], {"=", "==", "!=", "=~", "<", ">", "-eq", "-ne", "-lt", "-le", "-gt", "-ge"});
+    };
+    const bool isLeft = isSign(at + 1);
+    if (!isLeft && !isSign(at - 1)) {
+        return true;
+    }
+    std::string known = withoutMarks(words[at]); // The x of "x$KEY" = x.
+    std::erase(known, '?');
+    return words[isLeft ? at + 2 : at - 2] == known;
 }
 
 bool isDecidableTest(std::span<const std::string> words) {

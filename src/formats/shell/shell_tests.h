@@ -21,4 +21,7 @@ std::size_t workOfMatching(std::string_view text, std::string_view pattern);
 /// A match with the wildcards *, ? and [a-z].
 bool matchesShellPattern(std::string_view text, std::string_view pattern);
 
+/// Whether the test, whose words still have their marks, asks no more of this word than whether its value is empty.
+bool asksOnlyWhetherEmpty(std::span<const std::string> words, std::size_t at);
+
 } // namespace bubblescope

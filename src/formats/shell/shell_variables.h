@@ -52,6 +52,7 @@ public:
 
     /// While the variable is not set, it is for want of these.
     void blame(std::string_view name, const std::vector<std::string>& causes);
+    [[nodiscard]] bool isGiven(std::string_view name) const { return m_given.contains(name); }
     /// The user's variables that the script never read.
     [[nodiscard]] std::vector<std::string> unusedGiven() const;
 

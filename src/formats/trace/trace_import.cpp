@@ -5,6 +5,7 @@
 #include "evaluate/measured_profile.h"
 #include "evaluate/measured_rows.h"
 #include "evaluate/measured_step.h"
+#include "formats/sources.h"
 #include "formats/text/json_text.h"
 #include "formats/trace/replay_fit.h"
 #include "formats/trace/traced_run.h"
@@ -64,7 +65,7 @@ Scenario replayScenario(std::span<const std::filesystem::path> paths, const Scen
                     .replicas = run.replicas,
                     .warmupSteps = run.warmupSteps};
     for (const auto& path : paths) {
-        trace.files.push_back(validUtf8(std::filesystem::absolute(path).lexically_normal().string()));
+        trace.files.push_back(std::filesystem::path(sourceName(path)).filename().string());
     }
     for (const TracedStep& step : run.steps) {
         trace.steps.push_back(step.number);
@@ -154,7 +155,6 @@ Json patchOver(const Scenario& context, Scenario replay, const std::string& orig
     if (!replay.stages) {
         patch["stages"] = nullptr;
     }
-    replay.provenance.files = replay.measured->trace->files;
     patch["provenance"] = writeScenario({.provenance = std::move(replay.provenance)})["provenance"];
     return patch;
 }
@@ -164,8 +164,7 @@ Json patchOver(const Scenario& context, Scenario replay, const std::string& orig
 Json importTrace(std::span<const std::filesystem::path> paths, const Scenario& context, const Progress& progress) {
     Scenario known = context;
     known.measured = known.measured.value_or(Measurement());
-    const std::filesystem::path first = std::filesystem::absolute(paths[0]).lexically_normal();
-    const std::string name = validUtf8((first.has_filename() ? first : first.parent_path()).filename().string());
+    const std::string name = std::filesystem::path(sourceName(paths[0])).filename().string();
     try {
         Scenario replay = replayScenario(paths, known, progress);
         if (known.measured->options.layersPerStage || known.parallel.layersPerStage) {
@@ -173,6 +172,10 @@ Json importTrace(std::span<const std::filesystem::path> paths, const Scenario& c
         }
         if (known.name.empty() && !known.model) {
             replay.name = name.substr(0, name.find(".json"));
+        }
+        for (const std::filesystem::path& path : paths) {
+            replay.provenance.files.push_back(sourceName(path));
+            replay.provenance.digests[sourceName(path)] = digestOfTrace(path);
         }
         return patchOver(known, std::move(replay), name + ": trace");
     } catch (const Refusal& refusal) {
@@ -194,7 +197,15 @@ Scenario withTraceRefreshed(const Scenario& scenario, const Progress& progress) 
 
 Scenario withTraceRead(const Scenario& scenario, const Progress& progress) {
     const KeptTrace* trace = keptTraceOf(scenario);
-    const std::vector<std::filesystem::path> paths(trace->files.begin(), trace->files.end());
+    const auto isOfTheTrace = [&](const std::filesystem::path& file) {
+        return std::ranges::any_of(
+            trace->files, [&](const std::filesystem::path& name) { return name.filename() == file.filename(); });
+    };
+    std::vector<std::filesystem::path> paths;
+    std::ranges::copy_if(scenario.provenance.files, std::back_inserter(paths), isOfTheTrace);
+    if (paths.empty()) { // Settings that were fed back as a file have only the names.
+        paths.assign(trace->files.begin(), trace->files.end());
+    }
     std::error_code unreadable;
     if (paths.empty() || !std::filesystem::exists(paths[0], unreadable)) {
         refuse("measured.options",
@@ -202,8 +213,7 @@ Scenario withTraceRead(const Scenario& scenario, const Progress& progress) {
                paths.empty() ? "" : " " + trace->files[0]);
     }
     Scenario base = scenario;
-    std::erase_if(base.provenance.files,
-                  [&](const std::string& file) { return std::ranges::count(trace->files, file) > 0; });
+    std::erase_if(base.provenance.files, isOfTheTrace);
     std::erase_if(base.provenance.notes, [](const ImportNote& note) { return note.key == "measured.trace"; });
     Scenario result = layered(base, importTrace(paths, scenario, progress));
     const Json settings = writeSettings(scenario);
