@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -100,6 +101,10 @@ std::string counted(std::int64_t count, std::string_view singular, std::string_v
         return fmt::format("1 {}", singular);
     }
     return plural.empty() ? fmt::format("{} {}s", count, singular) : fmt::format("{} {}", count, plural);
+}
+
+std::string validUtf8(std::string_view text) {
+    return utf8::replace_invalid(text);
 }
 
 } // namespace bubblescope

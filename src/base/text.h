@@ -28,4 +28,7 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ch
 /// "1 rank", "4 ranks". The plural defaults to the singular with an s.
 std::string counted(std::int64_t count, std::string_view singular, std::string_view plural = {});
 
+/// The text with every byte that is not UTF-8 replaced, which JSON needs.
+std::string validUtf8(std::string_view text);
+
 } // namespace bubblescope

@@ -2,6 +2,7 @@
 
 #include "evaluate/measured_statistics.h"
 #include "evaluate/measured_step.h"
+#include "evaluate/step_figures.h"
 
 #include <numeric>
 

@@ -1,13 +1,15 @@
 #include "formats/loader.h"
 
+#include "base/text.h"
+#include "formats/file_identity.h"
 #include "formats/files.h"
 #include "formats/importer.h"
 #include "formats/kept_variables.h"
 #include "formats/reloading.h"
 #include "formats/settings.h"
 #include "formats/sources.h"
-#include "formats/text/json_text.h"
 #include "formats/trace/trace_import.h"
+#include "formats/trace/trace_paths.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "formats/file_identity.h"
 #include "formats/files.h"
 #include "formats/importer.h"
 #include "formats/loader.h"

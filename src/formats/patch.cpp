@@ -1,8 +1,7 @@
 #include "formats/patch.h"
 
 #include "base/text.h"
-#include "formats/sources.h"
-#include "formats/text/json_text.h"
+#include "formats/file_identity.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
 

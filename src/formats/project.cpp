@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/config_value.h"
+#include "formats/file_identity.h"
 #include "formats/project_migration.h"
 #include "formats/sources.h"
 #include "formats/studies_json.h"

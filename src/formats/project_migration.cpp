@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "formats/file_identity.h"
 #include "formats/loader.h"
 #include "formats/reloading.h"
 #include "formats/sources.h"

@@ -1,13 +1,11 @@
 #include "formats/sources.h"
 
 #include "base/diagnostic.h"
+#include "base/text.h"
+#include "formats/file_identity.h"
 #include "formats/files.h"
 #include "formats/project.h"
-#include "formats/text/json_text.h"
-#include "formats/trace/trace_import.h"
 #include "formats/trace/trace_paths.h"
-
-#include <zlib.h>
 
 #include <algorithm>
 #include <utility>
@@ -34,25 +32,6 @@ void followNewFileName(Scenario& scenario, const std::string& before, const std:
 }
 
 } // namespace
-
-std::string sourceName(const std::filesystem::path& path) {
-    const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
-    return validUtf8((whole.has_filename() ? whole : whole.parent_path()).string());
-}
-
-std::string digestOfText(std::string_view text) {
-    return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
-
-std::string digestOfTrace(const std::filesystem::path& path) {
-    std::string samples;
-    for (const std::filesystem::path& file : tracePathsOf(std::span(&path, 1)).files) {
-        std::error_code unreadable;
-        samples += fmt::format("{} {} ", std::filesystem::file_size(file, unreadable),
-                               digestOfText(readFileStart(file, sampledBytes)));
-    }
-    return digestOfText(samples);
-}
 
 std::optional<std::string> digestOfSource(const std::filesystem::path& path) {
     std::error_code unreadable;

@@ -8,13 +8,7 @@
 
 namespace bubblescope {
 
-/// How a scenario in memory names a source: absolute, and without a slash at its end.
-std::string sourceName(const std::filesystem::path& path);
-
-std::string digestOfText(std::string_view text);
-/// Of a trace's files or folder. It looks at sizes and beginnings only, as a trace may take minutes to read.
-std::string digestOfTrace(const std::filesystem::path& path);
-/// The one of those that suits the file. Nothing when it is gone or cannot be read.
+/// The checksum of a text or a trace. Nothing when it is gone or cannot be read.
 std::optional<std::string> digestOfSource(const std::filesystem::path& path);
 
 /// Every file that the scenario was read from, sourced ones included.

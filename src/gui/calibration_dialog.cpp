@@ -1,6 +1,5 @@
 #include "gui/calibration_dialog.h"
 
-#include "evaluate/measured_step.h"
 #include "formats/atomic_write.h"
 #include "formats/calibration_profile.h"
 #include "formats/loader.h"

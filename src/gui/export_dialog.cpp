@@ -28,10 +28,6 @@ ExportContent chartAsShown(const ExportSource& source) {
 
 } // namespace
 
-void copyChart(const ExportSource& source) {
-    QGuiApplication::clipboard()->setImage(chartAsShown(source).chartImage({}));
-}
-
 void copyChart(const ExportSource& source, JobRunner& jobs, const std::function<void()>& done) {
     jobs.run(QGuiApplication::clipboard(), QObject::tr("Copying the chart"),
              std::bind_front(&ExportContent::chartImage, chartAsShown(source)), [done](const QImage& image) {

@@ -22,9 +22,7 @@ struct ExportSource {
     Palette colours;
 };
 
-/// Puts the chart, as it is zoomed and coloured, on the clipboard.
-void copyChart(const ExportSource& source);
-/// The same as a job, which calls `done` once the chart is there.
+/// Puts the chart on the clipboard, as a job which calls `done` once the chart is there.
 void copyChart(const ExportSource& source, JobRunner& jobs, const std::function<void()>& done);
 
 /// Saves or copies a chart, a report or a table, after a preview. It remembers the choices of format and size.

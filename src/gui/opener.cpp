@@ -1,5 +1,6 @@
 #include "gui/opener.h"
 
+#include "formats/file_identity.h"
 #include "formats/kept_variables.h"
 #include "formats/reloading.h"
 #include "formats/settings.h"

@@ -1,6 +1,6 @@
 #include "gui/trace_panel.h"
 
-#include "evaluate/measured_step.h"
+#include "evaluate/step_figures.h"
 #include "formats/settings.h"
 #include "formats/trace/trace_import.h"
 #include "gui/plain_text.h"

@@ -4,6 +4,7 @@
 #include "evaluate/explanation.h"
 #include "evaluate/measured_rows.h"
 #include "evaluate/measured_step.h"
+#include "evaluate/step_figures.h"
 #include "optimize/calibration_algebra.h"
 
 #include <algorithm>

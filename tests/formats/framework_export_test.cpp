@@ -142,15 +142,17 @@ private slots:
     void aYamlKeepsItsAnchorsAndComments() {
         const std::string original = configFixture("mindformers.yaml");
         const Scenario changed = loadText(original, {"parallel.dp=4", "training.recompute=full", "parallel.cp=2"});
-        const std::string text = updatedYaml(original, exportSettings(changed, ExportTarget::MindFormers).text);
+        const std::string text =
+            updatedMindFormersYaml(original, exportSettings(changed, ExportTarget::MindFormers).text);
         VERIFY_CONTAINS(text, "# A small legacy Llama");
         VERIFY_CONTAINS(text, "  data_parallel: &dp 4  # replicas\n");
         VERIFY_CONTAINS(text, "  select_comm_recompute: False\nmodel:\n");
         const Scenario again = loadText(text);
         QCOMPARE(valueOf(again, "parallel"), valueOf(changed, "parallel"));
         COMPARE_KEY(again, "training.recompute", R"("full")");
-        VERIFY_CONTAINS(refusalOf([] { updatedYaml("a: {b: 1}\n", "a:\n  b: 2\n"); }),
-                        "a.b cannot be changed in place");
+        VERIFY_CONTAINS(
+            refusalOf([] { updatedMindFormersYaml("runner_config: {b: 1}\n", "runner_config:\n  b: 2\n"); }),
+            "runner_config.b cannot be changed in place");
     }
 };
 

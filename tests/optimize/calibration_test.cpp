@@ -109,3 +109,4 @@ private slots:
 
 BUBBLESCOPE_TEST(CalibrationTest)
 #include "calibration_test.moc"
+#include "evaluate/step_figures.h"

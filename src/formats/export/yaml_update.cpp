@@ -122,10 +122,6 @@ std::string withValues(std::string_view original, const Json& wanted) {
 
 } // namespace
 
-std::string updatedYaml(std::string_view original, std::string_view settings) {
-    return withValues(original, parseYamlDocument(settings).root);
-}
-
 std::string updatedMindFormersYaml(std::string_view original, std::string_view settings) {
     const Json present = parseYamlDocument(original).root;
     const ConfigValue root(&present, "");

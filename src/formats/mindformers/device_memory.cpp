@@ -16,10 +16,6 @@ std::optional<double> memoryOfChosenDevice(const Cluster& cluster) {
 
 } // namespace
 
-void copyDeviceMemory(const ConfigValue& cap, Patch& patch) {
-    copyDeviceMemory(cap, {}, patch);
-}
-
 void copyDeviceMemory(const ConfigValue& cap, const Scenario& whole, Patch& patch) {
     constexpr double uncapped = 1024; // MindSpore's default, which means all that the device has.
     if (!cap) {

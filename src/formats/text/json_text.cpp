@@ -162,9 +162,4 @@ std::string readableJson(const Json& json) {
     return text + '\n';
 }
 
-std::string validUtf8(std::string_view text) {
-    const bool isAscii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-    return isAscii ? std::string(text) : Json::parse(compactJson(text)).get<std::string>();
-}
-
 } // namespace bubblescope

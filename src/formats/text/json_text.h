@@ -22,7 +22,4 @@ Json readJsonFile(const std::filesystem::path& path);
 /// Indented, with each list of numbers on one line.
 std::string readableJson(const Json& json);
 
-/// The text with every byte that is not UTF-8 replaced, which JSON needs.
-std::string validUtf8(std::string_view text);
-
 } // namespace bubblescope

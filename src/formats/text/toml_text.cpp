@@ -2,7 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/limits.h"
-#include "formats/text/json_text.h"
+#include "base/text.h"
 
 #include <toml++/toml.h>
 

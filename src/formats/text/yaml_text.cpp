@@ -3,7 +3,6 @@
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "formats/text/json_text.h"
 
 #include <yaml-cpp/emitterstyle.h>
 #include <yaml-cpp/eventhandler.h>

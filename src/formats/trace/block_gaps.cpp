@@ -1,6 +1,7 @@
 #include "formats/trace/block_gaps.h"
 
 #include "evaluate/measured_statistics.h"
+#include "evaluate/step_figures.h"
 #include "formats/trace/rank_clocks.h"
 
 #include <cmath>

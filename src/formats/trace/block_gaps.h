@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evaluate/measured_step.h"
+#include "evaluate/step_figures.h"
 #include "formats/trace/traced_steps.h"
 
 #include <span>

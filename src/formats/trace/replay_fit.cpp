@@ -4,6 +4,7 @@
 #include "evaluate/measured_rows.h"
 #include "evaluate/measured_statistics.h"
 #include "evaluate/measured_step.h"
+#include "evaluate/step_figures.h"
 #include "formats/trace/block_gaps.h"
 #include "formats/trace/order_matching.h"
 #include "schedule/notation.h"

@@ -9,10 +9,6 @@
 
 namespace bubblescope {
 
-/// A Chrome trace, plain or gzipped, a Primus dump, or a folder, which can only be one of those.
-/// `firstBytes` is the file's start as it is on disk; 64 KiB are enough.
-bool isTrace(const std::filesystem::path& path, std::string_view firstBytes);
-
 /// Reads the files and folders of one run, and returns the patch for layered() that makes a scenario its replay.
 /// `context` holds all the other layers and settings: measured.options, and the layout where the trace lacks it.
 Json importTrace(std::span<const std::filesystem::path> paths, const Scenario& context, const Progress& progress = {});

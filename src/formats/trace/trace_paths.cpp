@@ -1,9 +1,9 @@
 #include "formats/trace/trace_paths.h"
 
 #include "base/text.h"
+#include "formats/file_identity.h"
 #include "formats/files.h"
 #include "formats/trace/primus_dump.h"
-#include "formats/trace/trace_import.h"
 
 #include <algorithm>
 #include <set>
@@ -104,6 +104,16 @@ TracePaths tracePathsOf(std::span<const fs::path> paths) {
         }
     }
     return {{files.begin(), files.end()}, dump != files.end()};
+}
+
+std::string digestOfTrace(const std::filesystem::path& path) {
+    std::string samples;
+    for (const std::filesystem::path& file : tracePathsOf(std::span(&path, 1)).files) {
+        std::error_code unreadable;
+        samples += fmt::format("{} {} ", std::filesystem::file_size(file, unreadable),
+                               digestOfText(readFileStart(file, bytesThatTellATrace)));
+    }
+    return digestOfText(samples);
 }
 
 } // namespace bubblescope

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "evaluate/measured_statistics.h"
-#include "evaluate/measured_step.h"
+#include "evaluate/step_figures.h"
 #include "formats/trace/chrome_trace.h"
 #include "formats/trace/primus_dump.h"
 #include "formats/trace/trace_paths.h"

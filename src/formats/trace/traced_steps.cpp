@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "evaluate/measured_statistics.h"
-#include "evaluate/measured_step.h"
+#include "evaluate/step_figures.h"
 #include "formats/trace/order_matching.h"
 #include "formats/trace/step_numbers.h"
 #include "formats/trace/step_timeline.h"
