@@ -1,7 +1,7 @@
 #include "cli/command_line.h"
 
 #ifdef BUBBLESCOPE_WINDOW
-#include "gui/launch.h"
+#include "gui/shell/launch.h"
 #endif
 
 #include <cstdio>

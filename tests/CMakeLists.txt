@@ -1,14 +1,14 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_library(test_support STATIC support/testing.cpp)
+add_library(test_support STATIC support/loading.cpp support/testing.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC scenario Qt6::Test Qt6::Widgets)
+target_link_libraries(test_support PUBLIC project Qt6::Test Qt6::Widgets)
 target_compile_definitions(test_support PRIVATE BUBBLESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_custom_target(core_tests) # Those of the libraries without Qt.
 
 # One executable for each library, and one CTest entry for each *_test.cpp in it.
-foreach(library base scenario schedule simulate synthesize graph cluster estimate evaluate optimize formats charts cli gui)
+foreach(library ${core_folders} charts cli gui)
     file(GLOB sources CONFIGURE_DEPENDS ${library}/*.cpp ${library}/*.h)
     if(NOT sources OR NOT TARGET ${library})
         continue()
@@ -20,7 +20,7 @@ foreach(library base scenario schedule simulate synthesize graph cluster estimat
     # The tests' own code is not hot, and optimising Qt Test's macros doubles the time to build it.
     target_compile_options(${library}_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
     set(label qt)
-    if(NOT library MATCHES "^(charts|cli|gui)$")
+    if(library IN_LIST core_folders)
         set(label core)
         add_dependencies(core_tests ${library}_tests)
     endif()

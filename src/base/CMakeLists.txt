@@ -1,5 +1,6 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(utf8cpp REQUIRED)
-bubblescope_library(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE utf8cpp)
+bubblescope_library(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE Eigen3::Eigen utf8cpp)
 bubblescope_embed_resources(base)
 set_source_files_properties(resources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(base PRIVATE BUBBLESCOPE_VERSION="${PROJECT_VERSION}")

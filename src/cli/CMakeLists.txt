@@ -1,3 +1,3 @@
 find_package(CLI11 REQUIRED)
-bubblescope_library(cli PUBLIC formats PRIVATE charts CLI11::CLI11)
+bubblescope_library(cli PUBLIC project PRIVATE charts CLI11::CLI11)
 bubblescope_optimise_lightly(cli)

@@ -1,8 +1,8 @@
 #include "cli/option_checks.h"
 #include "cli/simulation_outputs.h"
-#include "formats/framework_export.h"
-#include "formats/result_json.h"
-#include "optimize/balance.h"
+#include "optimize/balance/balance.h"
+#include "optimize/express/framework_export.h"
+#include "report/result_json.h"
 #include "scenario/field_traits.h"
 #include "scenario/removals.h"
 

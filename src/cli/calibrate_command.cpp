@@ -1,12 +1,12 @@
 #include "cli/input_options.h"
 #include "cli/output_files.h"
 #include "evaluate/setting_warnings.h"
-#include "formats/calibration_profile.h"
-#include "formats/result_json.h"
-#include "formats/runs_file.h"
-#include "formats/settings.h"
-#include "optimize/calibration_transfer.h"
+#include "optimize/calibrate/calibration_transfer.h"
+#include "optimize/calibrate/runs_file.h"
+#include "project/calibration_profile.h"
+#include "report/result_json.h"
 #include "scenario/scenario_json.h"
+#include "scenario/settings.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/console.h"
-#include "formats/loader.h"
+#include "project/loader.h"
 
 namespace bubblescope {
 

@@ -1,8 +1,8 @@
 #include "cli/compare_outputs.h"
 
-#include "charts/documents.h"
-#include "formats/result_json.h"
-#include "formats/table_of_results.h"
+#include "charts/export/documents.h"
+#include "report/result_json.h"
+#include "report/table_of_results.h"
 #include "scenario/removals.h"
 #include "scenario/scenario_json.h"
 

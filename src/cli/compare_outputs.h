@@ -2,8 +2,8 @@
 
 #include "cli/input_options.h"
 #include "cli/output_files.h"
-#include "formats/project.h"
-#include "optimize/compare.h"
+#include "optimize/compare/compare.h"
+#include "project/project.h"
 
 namespace bubblescope {
 

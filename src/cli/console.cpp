@@ -1,7 +1,7 @@
 #include "cli/console.h"
 
 #include "base/text.h"
-#include "formats/text/json_text.h"
+#include "syntax/json/json_text.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

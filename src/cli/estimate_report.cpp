@@ -1,6 +1,6 @@
 #include "cli/estimate_report.h"
 
-#include "formats/estimate_tables.h"
+#include "report/estimate_tables.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "formats/estimate_json.h"
+#include "report/estimate_json.h"
 
 namespace bubblescope {
 

@@ -1,9 +1,9 @@
 #include "cli/input_options.h"
 #include "cli/output_files.h"
-#include "formats/export/yaml_update.h"
-#include "formats/files.h"
-#include "formats/framework_export.h"
-#include "formats/result_json.h"
+#include "frameworks/mindformers/yaml_update.h"
+#include "optimize/express/framework_export.h"
+#include "report/result_json.h"
+#include "syntax/files.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cluster/cluster_map.h"
-#include "cluster/named_groups.h"
-#include "formats/result_json.h"
+#include "cluster/hccl/named_groups.h"
+#include "report/result_json.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "evaluate/setting_warnings.h"
-#include "formats/sources.h"
+#include "project/sources.h"
 #include "scenario/layering.h"
 
 #include <CLI/CLI.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "formats/loader.h"
+#include "project/loader.h"
 
 namespace bubblescope {
 

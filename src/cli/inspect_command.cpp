@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/input_options.h"
-#include "formats/result_json.h"
+#include "report/result_json.h"
 #include "scenario/layering.h"
 
 #include <CLI/CLI.hpp>

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "formats/project_schema.h"
+#include "project/project_schema.h"
 #include "scenario/schema.h"
 
 #include <CLI/CLI.hpp>

@@ -1,8 +1,8 @@
 #include "cli/measured_report.h"
 
-#include "evaluate/measured_findings.h"
 #include "evaluate/measured_step.h"
-#include "evaluate/step_figures.h"
+#include "replay/measured_findings.h"
+#include "trace/step_figures.h"
 
 #include <fmt/core.h>
 

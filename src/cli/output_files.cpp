@@ -1,7 +1,7 @@
 #include "cli/output_files.h"
 
 #include "base/diagnostic.h"
-#include "formats/atomic_write.h"
+#include "syntax/atomic_write.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/outputs.h"
+#include "project/outputs.h"
 
 #include <CLI/App.hpp>
 

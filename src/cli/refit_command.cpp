@@ -1,8 +1,8 @@
 #include "base/units.h"
 #include "cli/input_options.h"
 #include "cli/output_files.h"
-#include "formats/accuracy_plot.h"
-#include "formats/runs_file.h"
+#include "optimize/calibrate/runs_file.h"
+#include "report/accuracy_plot.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

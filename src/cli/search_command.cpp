@@ -2,8 +2,8 @@
 #include "cli/input_options.h"
 #include "cli/option_checks.h"
 #include "cli/output_files.h"
-#include "formats/result_json.h"
-#include "formats/search_table.h"
+#include "report/result_json.h"
+#include "report/search_table.h"
 #include "scenario/removals.h"
 #include "scenario/scenario_json.h"
 

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "formats/shard_json.h"
-#include "formats/text/json_text.h"
+#include "report/shard_json.h"
+#include "syntax/json/json_text.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

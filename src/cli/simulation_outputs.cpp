@@ -1,13 +1,13 @@
 #include "cli/simulation_outputs.h"
 
-#include "charts/documents.h"
+#include "charts/export/documents.h"
 #include "cli/estimate_report.h"
 #include "cli/measured_report.h"
 #include "cli/terminal_report.h"
-#include "formats/order_export.h"
-#include "formats/result_json.h"
-#include "formats/trace/trace_export.h"
+#include "report/order_export.h"
+#include "report/result_json.h"
 #include "simulate/waits.h"
+#include "trace/trace_export.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>

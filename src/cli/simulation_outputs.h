@@ -2,7 +2,7 @@
 
 #include "cli/input_options.h"
 #include "cli/output_files.h"
-#include "formats/estimate_json.h"
+#include "report/estimate_json.h"
 
 namespace bubblescope {
 

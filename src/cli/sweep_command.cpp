@@ -1,5 +1,5 @@
 #include "cli/compare_outputs.h"
-#include "optimize/sweep.h"
+#include "optimize/compare/sweep.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

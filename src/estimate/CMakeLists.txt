@@ -1,1 +1,1 @@
-bubblescope_library(estimate PUBLIC graph cluster simulate)
+bubblescope_library(estimate PUBLIC frameworks simulate)

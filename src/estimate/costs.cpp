@@ -2,7 +2,7 @@
 
 #include "estimate/estimate.h"
 #include "estimate/graph_profile.h"
-#include "graph/transformer.h"
+#include "model/transformer.h"
 
 namespace bubblescope {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "estimate/constants.h"
-#include "estimate/layer_plan.h"
 #include "estimate/layer_profile.h"
+#include "schedule/layer_plan.h"
 #include "schedule/layout.h"
 
 // The way from a scenario's model, graph or measured layers to the simulator's costs.

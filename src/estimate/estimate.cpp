@@ -1,8 +1,8 @@
 #include "estimate/estimate.h"
 
 #include "base/text.h"
-#include "cluster/gradient_fusion.h"
-#include "cluster/named_groups.h"
+#include "cluster/hccl/gradient_fusion.h"
+#include "cluster/hccl/named_groups.h"
 
 namespace bubblescope {
 namespace {

@@ -1,6 +1,6 @@
 #include "estimate/gradient_buckets.h"
 
-#include "cluster/gradient_fusion.h"
+#include "cluster/hccl/gradient_fusion.h"
 #include "estimate/replica_costs.h"
 
 namespace bubblescope {

@@ -2,7 +2,7 @@
 
 #include "estimate/estimate.h"
 #include "estimate/layer_costs.h"
-#include "graph/flexflow_graph.h"
+#include "graph/flexflow/flexflow_graph.h"
 
 #include <cmath>
 #include <numeric>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "estimate/job.h"
-#include "graph/propagation.h"
+#include "graph/sharding/propagation.h"
 
 namespace bubblescope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "estimate/layer_plan.h"
 #include "estimate/layer_profile.h"
+#include "schedule/layer_plan.h"
 
 namespace bubblescope {
 

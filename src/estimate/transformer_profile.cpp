@@ -1,6 +1,6 @@
 #include "estimate/estimate.h"
 #include "estimate/layer_costs.h"
-#include "graph/transformer.h"
+#include "model/transformer.h"
 
 #include <numeric>
 

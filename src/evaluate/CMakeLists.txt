@@ -1,1 +1,1 @@
-bubblescope_library(evaluate PUBLIC estimate synthesize)
+bubblescope_library(evaluate PUBLIC estimate synthesize trace)

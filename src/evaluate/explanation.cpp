@@ -1,7 +1,7 @@
 #include "evaluate/explanation.h"
 
 #include "base/text.h"
-#include "cluster/gradient_fusion.h"
+#include "cluster/hccl/gradient_fusion.h"
 #include "estimate/gradient_buckets.h"
 #include "estimate/replica_costs.h"
 #include "scenario/layering.h"

@@ -1,7 +1,7 @@
 #include "evaluate/idle_settings.h"
 
-#include "estimate/layer_plan.h"
-#include "evaluate/key_spelling.h"
+#include "frameworks/key_spelling.h"
+#include "schedule/layer_plan.h"
 
 #include <fmt/format.h>
 

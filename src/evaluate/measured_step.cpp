@@ -1,7 +1,7 @@
 #include "evaluate/measured_step.h"
 
-#include "evaluate/measured_rows.h"
-#include "evaluate/step_figures.h"
+#include "trace/measured_rows.h"
+#include "trace/step_figures.h"
 
 #include <algorithm>
 #include <cmath>

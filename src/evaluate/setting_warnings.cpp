@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "estimate/estimate.h"
-#include "estimate/layer_plan.h"
 #include "evaluate/idle_settings.h"
-#include "evaluate/launch_rules.h"
+#include "frameworks/launch_rules.h"
 #include "scenario/layering.h"
+#include "schedule/layer_plan.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/sharding_rules.h"
+#include "graph/sharding/sharding_rules.h"
 #include "scenario/field.h"
 
 #include <vector>

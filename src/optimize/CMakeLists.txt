@@ -1,5 +1,4 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(GLPK_INCLUDE_DIR glpk.h REQUIRED)
 find_library(GLPK_LIBRARY glpk REQUIRED)
-bubblescope_library(optimize PUBLIC evaluate PRIVATE Eigen3::Eigen ${GLPK_LIBRARY})
+bubblescope_library(optimize PUBLIC replay PRIVATE ${GLPK_LIBRARY})
 target_include_directories(optimize SYSTEM PRIVATE ${GLPK_INCLUDE_DIR})

@@ -1,1 +1,1 @@
-bubblescope_library(scenario PUBLIC base)
+bubblescope_library(scenario PUBLIC syntax)

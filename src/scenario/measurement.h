@@ -54,7 +54,7 @@ struct TraceOptions {
     bool operator==(const TraceOptions&) const = default;
 };
 
-/// One step's timeline, as text that is short enough for a project file. See evaluate/measured_rows.h.
+/// One step's timeline, as text that is short enough for a project file. See trace/measured_rows.h.
 struct KeptStep {
     std::vector<std::string> rows;
     Setting<bool> inSeconds{true};

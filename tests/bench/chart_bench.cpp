@@ -1,6 +1,6 @@
-#include "charts/documents.h"
-#include "charts/timeline_controller.h"
-#include "charts/timeline_view.h"
+#include "charts/export/documents.h"
+#include "charts/interaction/timeline_controller.h"
+#include "charts/interaction/timeline_view.h"
 #include "scenario/layering.h"
 
 #include <QApplication>

@@ -1,4 +1,4 @@
-#include "optimize/search.h"
+#include "optimize/search/search.h"
 #include "scenario/layering.h"
 
 #include <benchmark/benchmark.h>

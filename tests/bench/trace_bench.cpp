@@ -1,5 +1,5 @@
 #include "evaluate/evaluation.h"
-#include "formats/loader.h"
+#include "project/loader.h"
 #include "schedule/notation.h"
 
 #include <benchmark/benchmark.h>

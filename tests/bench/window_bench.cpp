@@ -1,5 +1,5 @@
-#include "gui/chart_area.h"
-#include "gui/main_window.h"
+#include "gui/shell/chart_area.h"
+#include "gui/shell/main_window.h"
 #include "scenario/layering.h"
 
 #include <QApplication>

@@ -1,7 +1,7 @@
-#include "charts/arrangement.h"
-#include "charts/documents.h"
+#include "charts/export/documents.h"
+#include "charts/export/pictures.h"
 #include "charts/gallery.h"
-#include "charts/pictures.h"
+#include "charts/timeline/arrangement.h"
 
 #include <QXmlStreamReader>
 

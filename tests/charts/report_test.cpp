@@ -1,10 +1,10 @@
-#include "charts/documents.h"
+#include "charts/common/label_placer.h"
+#include "charts/common/table_model.h"
+#include "charts/export/documents.h"
+#include "charts/export/report.h"
 #include "charts/gallery.h"
-#include "charts/label_placer.h"
-#include "charts/report.h"
-#include "charts/table_model.h"
-#include "charts/variant_plots.h"
-#include "formats/table_of_results.h"
+#include "charts/plots/variant_plots.h"
+#include "report/table_of_results.h"
 
 #include <QAbstractItemModelTester>
 #include <QRegularExpression>

@@ -1,9 +1,9 @@
-#include "charts/bubble_bars.h"
-#include "charts/captions.h"
+#include "charts/common/captions.h"
 #include "charts/gallery.h"
-#include "charts/gantt_chart.h"
-#include "charts/timeline_controller.h"
-#include "charts/timeline_view.h"
+#include "charts/interaction/timeline_controller.h"
+#include "charts/interaction/timeline_view.h"
+#include "charts/timeline/bubble_bars.h"
+#include "charts/timeline/gantt_chart.h"
 
 #include <QApplication>
 #include <QLineEdit>

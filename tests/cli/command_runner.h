@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "formats/atomic_write.h"
-#include "formats/files.h"
 #include "support/testing.h"
+#include "syntax/atomic_write.h"
+#include "syntax/files.h"
 
 #include <QTemporaryDir>
 

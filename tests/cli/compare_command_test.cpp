@@ -1,6 +1,6 @@
 #include "cli/command_line.h"
-#include "formats/files.h"
 #include "support/testing.h"
+#include "syntax/files.h"
 
 #include <QDir>
 #include <QTemporaryDir>

@@ -1,6 +1,6 @@
 #include "cluster/cluster_map.h"
-#include "cluster/gradient_fusion.h"
-#include "cluster/named_groups.h"
+#include "cluster/hccl/gradient_fusion.h"
+#include "cluster/hccl/named_groups.h"
 #include "cluster/network.h"
 #include "support/testing.h"
 

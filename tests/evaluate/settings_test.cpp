@@ -1,6 +1,6 @@
 #include "base/random.h"
 #include "evaluate/explanation.h"
-#include "evaluate/launch_rules.h"
+#include "frameworks/launch_rules.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
 #include "support/testing.h"

@@ -1,7 +1,7 @@
 #include "evaluate/evaluation.h"
-#include "formats/importer.h"
-#include "formats/settings.h"
 #include "harness.h"
+#include "scenario/importer.h"
+#include "scenario/settings.h"
 
 // The first line makes it a FlexFlow graph. With an input shape, inspecting it runs shape inference too.
 void bubblescope::fuzzing::tryText(std::string_view text) {

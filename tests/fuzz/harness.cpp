@@ -1,9 +1,9 @@
 #include "harness.h"
 
 #include "evaluate/evaluation.h"
-#include "formats/importer.h"
-#include "formats/project.h"
-#include "formats/text/json_text.h"
+#include "project/project.h"
+#include "scenario/importer.h"
+#include "syntax/json/json_text.h"
 
 #include <cstdlib>
 

@@ -1,4 +1,4 @@
-#include "formats/megatron/layout_string.h"
+#include "frameworks/megatron/layout_string.h"
 #include "harness.h"
 
 #include <algorithm>

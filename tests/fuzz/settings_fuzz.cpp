@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "formats/settings.h"
 #include "harness.h"
+#include "scenario/settings.h"
 
 // One --set on each line.
 void bubblescope::fuzzing::tryText(std::string_view text) {

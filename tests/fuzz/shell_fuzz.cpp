@@ -1,5 +1,5 @@
-#include "formats/shell/shell_script.h"
 #include "harness.h"
+#include "syntax/shell/shell_script.h"
 
 // The shell alone, which runs many times as fast as a whole import. A script may source itself.
 void bubblescope::fuzzing::tryText(std::string_view text) {

@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "graph/flexflow_graph.h"
-#include "graph/flexflow_types.h"
-#include "graph/propagation.h"
+#include "graph/flexflow/flexflow_graph.h"
+#include "graph/flexflow/flexflow_types.h"
+#include "graph/sharding/propagation.h"
 #include "support/testing.h"
 
 #include <random>

@@ -1,5 +1,5 @@
-#include "graph/propagation.h"
-#include "graph/transformer.h"
+#include "graph/sharding/propagation.h"
+#include "model/transformer.h"
 #include "support/testing.h"
 
 #include <fmt/format.h>

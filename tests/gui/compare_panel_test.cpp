@@ -1,7 +1,7 @@
 #include "charts/gallery.h"
-#include "gui/compare_panel.h"
-#include "gui/export_dialog.h"
-#include "gui/theme.h"
+#include "gui/dialogs/export_dialog.h"
+#include "gui/panels/compare_panel.h"
+#include "gui/shell/theme.h"
 #include "scenario/layering.h"
 
 #include <QCheckBox>

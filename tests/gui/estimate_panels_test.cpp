@@ -1,9 +1,9 @@
-#include "gui/cluster_panel.h"
-#include "gui/cluster_view.h"
-#include "gui/estimate_panel.h"
-#include "gui/estimate_table.h"
-#include "gui/setting_field.h"
-#include "gui/sharding_panel.h"
+#include "gui/panels/cluster_panel.h"
+#include "gui/panels/cluster_view.h"
+#include "gui/panels/estimate_panel.h"
+#include "gui/panels/estimate_table.h"
+#include "gui/panels/sharding_panel.h"
+#include "gui/setup/setting_field.h"
 #include "gui/window_driver.h"
 
 #include <QAbstractItemModelTester>

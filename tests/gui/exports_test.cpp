@@ -1,8 +1,8 @@
 #include "charts/gallery.h"
-#include "formats/files.h"
-#include "gui/export_content.h"
-#include "gui/file_dialogs.h"
+#include "gui/dialogs/export_content.h"
+#include "gui/dialogs/file_dialogs.h"
 #include "gui/window_driver.h"
+#include "syntax/files.h"
 
 #include <QClipboard>
 #include <QFileInfo>

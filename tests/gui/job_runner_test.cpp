@@ -1,4 +1,4 @@
-#include "gui/job_runner.h"
+#include "gui/document/job_runner.h"
 #include "support/testing.h"
 
 #include <QEventLoop>

@@ -1,8 +1,8 @@
-#include "formats/files.h"
-#include "gui/export_dialog.h"
-#include "gui/file_dialogs.h"
-#include "gui/result_files.h"
+#include "gui/dialogs/export_dialog.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/document/result_files.h"
 #include "gui/window_driver.h"
+#include "syntax/files.h"
 
 #include <QDir>
 #include <QLabel>

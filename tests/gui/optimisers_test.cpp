@@ -1,9 +1,9 @@
-#include "charts/scatter_plot.h"
-#include "formats/files.h"
-#include "gui/file_dialogs.h"
-#include "gui/search_panel.h"
-#include "gui/synthesis_panel.h"
+#include "charts/plots/scatter_plot.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/panels/search_panel.h"
+#include "gui/panels/synthesis_panel.h"
 #include "gui/window_driver.h"
+#include "syntax/files.h"
 
 #include <QAbstractItemModelTester>
 #include <QHeaderView>

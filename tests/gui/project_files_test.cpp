@@ -1,13 +1,13 @@
-#include "formats/files.h"
-#include "gui/chart_area.h"
-#include "gui/compare_panel.h"
-#include "gui/estimate_table.h"
-#include "gui/file_dialogs.h"
-#include "gui/panel_tabs.h"
-#include "gui/search_panel.h"
-#include "gui/setting_field.h"
-#include "gui/setup_panel.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/panels/compare_panel.h"
+#include "gui/panels/estimate_table.h"
+#include "gui/panels/search_panel.h"
+#include "gui/setup/setting_field.h"
+#include "gui/setup/setup_panel.h"
+#include "gui/shell/chart_area.h"
+#include "gui/shell/panel_tabs.h"
 #include "gui/window_driver.h"
+#include "syntax/files.h"
 
 #include <QDir>
 #include <QMessageBox>

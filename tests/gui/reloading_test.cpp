@@ -1,6 +1,6 @@
-#include "formats/reloading.h"
-#include "gui/setting_field.h"
+#include "gui/setup/setting_field.h"
 #include "gui/window_driver.h"
+#include "project/reloading.h"
 #include "scenario/layering.h"
 
 #include <nlohmann/json.hpp>

@@ -1,8 +1,8 @@
-#include "formats/trace_samples.h"
-#include "gui/calibration_dialog.h"
-#include "gui/trace_dialog.h"
-#include "gui/trace_panel.h"
-#include "gui/trace_step_bars.h"
+#include "gui/dialogs/calibration_dialog.h"
+#include "gui/dialogs/trace_dialog.h"
+#include "gui/panels/trace_panel.h"
+#include "gui/panels/trace_step_bars.h"
+#include "replay/trace_samples.h"
 
 #include <QComboBox>
 #include <QDir>

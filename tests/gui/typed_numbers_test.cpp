@@ -1,5 +1,5 @@
-#include "gui/setting_text.h"
-#include "gui/typed_numbers.h"
+#include "gui/setup/setting_text.h"
+#include "gui/setup/typed_numbers.h"
 #include "support/testing.h"
 
 #include <nlohmann/json.hpp>

@@ -1,12 +1,12 @@
-#include "formats/files.h"
-#include "gui/compare_panel.h"
-#include "gui/export_dialog.h"
-#include "gui/file_dialogs.h"
-#include "gui/scenario_tabs.h"
-#include "gui/setting_field.h"
-#include "gui/setup_panel.h"
-#include "gui/stage_grid.h"
+#include "gui/dialogs/export_dialog.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/panels/compare_panel.h"
+#include "gui/setup/setting_field.h"
+#include "gui/setup/setup_panel.h"
+#include "gui/setup/stage_grid.h"
+#include "gui/shell/scenario_tabs.h"
 #include "gui/window_driver.h"
+#include "syntax/files.h"
 
 #include <QClipboard>
 #include <QLabel>

@@ -1,12 +1,12 @@
-#include "charts/timeline_controller.h"
-#include "charts/timeline_view.h"
-#include "formats/files.h"
-#include "formats/trace_samples.h"
-#include "gui/chart_area.h"
-#include "gui/file_dialogs.h"
-#include "gui/missing_prompt.h"
-#include "gui/setting_field.h"
+#include "charts/interaction/timeline_controller.h"
+#include "charts/interaction/timeline_view.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/setup/missing_prompt.h"
+#include "gui/setup/setting_field.h"
+#include "gui/shell/chart_area.h"
 #include "gui/window_driver.h"
+#include "replay/trace_samples.h"
+#include "syntax/files.h"
 
 #include <QClipboard>
 #include <QDialog>

@@ -1,13 +1,13 @@
 #include "gui/window_driver.h"
 
-#include "formats/atomic_write.h"
-#include "formats/files.h"
-#include "gui/chart_area.h"
-#include "gui/file_dialogs.h"
-#include "gui/panel_tabs.h"
-#include "gui/setting_field.h"
-#include "gui/setup_panel.h"
-#include "gui/stage_grid.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/setup/setting_field.h"
+#include "gui/setup/setup_panel.h"
+#include "gui/setup/stage_grid.h"
+#include "gui/shell/chart_area.h"
+#include "gui/shell/panel_tabs.h"
+#include "syntax/atomic_write.h"
+#include "syntax/files.h"
 
 #include <QAbstractButton>
 #include <QComboBox>

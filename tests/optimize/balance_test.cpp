@@ -1,6 +1,6 @@
 #include "base/random.h"
-#include "optimize/balance.h"
-#include "optimize/memory_frontier.h"
+#include "optimize/balance/balance.h"
+#include "optimize/compare/memory_frontier.h"
 #include "support/testing.h"
 
 using namespace bubblescope;

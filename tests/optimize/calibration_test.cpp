@@ -1,9 +1,10 @@
 #include "evaluate/evaluation.h"
-#include "evaluate/measured_rows.h"
 #include "evaluate/measured_step.h"
-#include "optimize/calibration.h"
-#include "optimize/calibration_dry_runs.h"
+#include "frameworks/sapp/dry_runs.h"
+#include "optimize/calibrate/calibration.h"
 #include "support/testing.h"
+#include "trace/measured_rows.h"
+#include "trace/step_figures.h"
 
 #include <random>
 
@@ -109,4 +110,4 @@ private slots:
 
 BUBBLESCOPE_TEST(CalibrationTest)
 #include "calibration_test.moc"
-#include "evaluate/step_figures.h"
+#include "trace/step_figures.h"

@@ -1,5 +1,5 @@
-#include "optimize/compare_adaptation.h"
-#include "optimize/sweep.h"
+#include "optimize/compare/compare_adaptation.h"
+#include "optimize/compare/sweep.h"
 #include "scenario/layering.h"
 #include "support/testing.h"
 

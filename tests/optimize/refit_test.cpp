@@ -1,5 +1,5 @@
 #include "estimate/costs.h"
-#include "optimize/refit.h"
+#include "optimize/calibrate/refit.h"
 #include "simulate/simulation.h"
 #include "support/testing.h"
 

@@ -1,6 +1,6 @@
 #include "base/resources.h"
-#include "optimize/search.h"
-#include "optimize/searching/bounds.h"
+#include "optimize/search/bounds.h"
+#include "optimize/search/search.h"
 #include "support/random_pipeline.h"
 #include "support/testing.h"
 

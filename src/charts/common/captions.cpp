@@ -1,0 +1,150 @@
+#include "charts/common/captions.h"
+
+#include "charts/timeline/legend.h"
+
+#include <QObject>
+
+namespace bubblescope::charts {
+namespace {
+
+/// Flows the header down from the rectangle's top, drawing it if there is a painter. Returns its height.
+double flowHeader(QPainter* painter, const Scene& scene, const QRectF& rect) {
+    const Palette& palette = scene.palette;
+    const Evaluation& evaluation = scene.tracks.front().evaluation();
+    double y = rect.top();
+    const auto paragraph = [&](const QString& text, const QFont& font, const QColor& colour, double after) {
+        const WrappedText wrapped(text, font, rect.width());
+        if (painter != nullptr) {
+            wrapped.draw(*painter, {rect.left(), y}, colour);
+        }
+        y += wrapped.height() + after;
+    };
+    const QFont titleFont = chartFont(20, QFont::DemiBold);
+    if (&scene.tracks.back().evaluation() != &evaluation) {
+        paragraph(QObject::tr("Timelines compared"), titleFont, palette.text, 8);
+        return y - rect.top();
+    }
+    paragraph(oneLine(titleOf(evaluation)), titleFont, palette.text, 1);
+    paragraph(setupLine(evaluation), chartFont(12), palette.mutedText, 13);
+    y += flowFigures(painter, headlineFigures(evaluation), {rect.left(), y, rect.width(), 0}, palette);
+    paragraph(verdictOf(evaluation), chartFont(13), evaluation.deadlock ? palette.danger : palette.text, 14);
+    return y - rect.top();
+}
+
+void drawTrackHeading(QPainter& painter, const Scene& scene, const GanttRow& row) {
+    const Track& track = scene.tracks[row.track];
+    const Analysis& analysis = track.analysis();
+    const Units units = track.timeline().units;
+    QString figures = QObject::tr("deadlock");
+    if (track.finished()) {
+        figures = QObject::tr("step %1 · bubble %2 of the step")
+                      .arg(timeText(analysis.stepTime, units), percentText(analysis.bubbleShareOfStep()));
+        if (analysis.peakMemory() > 0) {
+            figures += QObject::tr(" · peak memory %1").arg(memoryText(analysis.peakMemory(), units));
+        }
+        figures += analysis.fits ? QString() : QObject::tr(", does not fit");
+    }
+    const QFont bold = chartFont(12, QFont::DemiBold);
+    const QRectF rows = scene.frame.gantt.isEmpty() ? scene.frame.bars : scene.frame.gantt;
+    QRectF rest(rows.left(), row.bounds.top() + 3, rows.width(), row.bounds.height() - 3);
+    const double width = std::min(textWidth(track.title(), bold),
+                                  std::max(rest.width() - textWidth(figures, chartFont(11)) - 10, rest.width() / 2));
+    drawLabel(painter, {rest.topLeft(), QSizeF(width, rest.height())}, track.title(), bold, scene.palette.text);
+    rest.setLeft(rest.left() + width + 10);
+    drawLabel(painter, rest, figures, chartFont(11),
+              track.finished() && analysis.fits ? scene.palette.mutedText : scene.palette.danger);
+}
+
+void drawRankLabels(QPainter& painter, const Scene& scene) {
+    const Frame& frame = scene.frame;
+    const Palette& palette = scene.palette;
+    int every = frame.rankStride;
+    for (double height = frame.rowHeight; height < 11; height *= 2) {
+        every *= 2;
+    }
+    const QFont font = chartFont(frame.rowHeight < 16 ? 10 : 11);
+    double freeFrom = 0;
+    for (const GanttRow& row : frame.rows) {
+        if (row.rank == GanttRow::heading) {
+            drawTrackHeading(painter, scene, row);
+            continue;
+        }
+        const Track& track = scene.tracks[row.track];
+        const bool fits = !track.finished() || track.analysis().ranks[row.rank].fits;
+        const QRectF rect = rankLabelRect(scene, row);
+        if (row.pinned || !fits) {
+            painter.fillRect(QRectF(rect.right() + 2, rect.top(), 2, rect.height()),
+                             fits ? palette.accent : palette.danger);
+        }
+        if ((row.pinned || row.rank % every == 0) && rect.center().y() >= freeFrom) {
+            const QColor colour = row.pinned ? palette.accent : fits ? palette.mutedText : palette.danger;
+            drawLabel(painter, rect.adjusted(-4, 0, -1, 0), QObject::tr("rank %1").arg(row.rank), font, colour,
+                      Qt::AlignRight);
+            freeFrom = rect.center().y() + 10;
+        }
+    }
+}
+
+} // namespace
+
+double flowFigures(QPainter* painter, const std::vector<Figure>& figures, const QRectF& rect, const Palette& palette) {
+    constexpr double figureHeight = 66;
+    const QFont small = chartFont(11);
+    const QFont large = chartFont(21, QFont::DemiBold);
+    double x = rect.left();
+    double y = rect.top();
+    for (const Figure& figure : figures) {
+        const double width = std::ceil(
+            std::max({textWidth(figure.label, small), textWidth(figure.value, large), textWidth(figure.note, small)}));
+        if (x > rect.left() && x + width + 12 > rect.right()) {
+            x = rect.left();
+            y += figureHeight;
+        }
+        if (painter != nullptr) {
+            painter->fillRect(QRectF(x, y, 2, 54), figure.alarming ? palette.danger : palette.grid);
+            drawLabel(*painter, {x + 11, y, width, 14}, figure.label, small, palette.mutedText);
+            drawLabel(*painter, {x + 11, y + 14, width, 26}, figure.value, large,
+                      figure.alarming ? palette.danger : palette.text);
+            drawLabel(*painter, {x + 11, y + 40, width, 14}, figure.note, small,
+                      figure.alarming ? palette.danger : palette.mutedText);
+        }
+        x += width + 40;
+    }
+    return y + figureHeight - rect.top();
+}
+
+double headerHeight(const Scene& scene, double width) {
+    return flowHeader(nullptr, scene, {0, 0, width, 0});
+}
+
+void drawCaptions(QPainter& painter, const Scene& scene) {
+    const Frame& frame = scene.frame;
+    if (!frame.header.isEmpty()) {
+        flowHeader(&painter, scene, frame.header);
+    }
+    for (const auto& [rect, legendOf] : {std::pair{frame.ganttLegend, &ganttLegend},
+                                         {frame.barsLegend, &barsLegend},
+                                         {frame.memoryLegend, &memoryLegend},
+                                         {frame.peaksLegend, &peaksLegend}}) {
+        if (!rect.isEmpty()) {
+            legendOf(scene).draw(painter, rect, scene.palette);
+        }
+    }
+    if (!frame.rows.empty()) {
+        drawRankLabels(painter, scene);
+    }
+    const auto lastPinned = std::find_if(frame.rows.rbegin(), frame.rows.rend(), std::mem_fn(&GanttRow::pinned));
+    if (lastPinned != frame.rows.rend()) {
+        const double left = rankLabelRect(scene, *lastPinned).left();
+        const double right = frame.gantt.united(frame.bars).united(frame.rowPeaks).right();
+        painter.fillRect(QRectF(left, lastPinned->bounds.bottom() - 1, right - left, 1),
+                         withAlpha(scene.palette.accent, 0.6));
+    }
+}
+
+QRectF rankLabelRect(const Scene& scene, const GanttRow& row) {
+    const double right = (scene.frame.gantt.isEmpty() ? scene.frame.bars : scene.frame.gantt).left() - 6;
+    return {right - 52, row.compute.top(), 52, row.compute.height()};
+}
+
+} // namespace bubblescope::charts

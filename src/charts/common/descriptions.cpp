@@ -1,0 +1,256 @@
+#include "charts/common/descriptions.h"
+
+#include "charts/interaction/picking.h"
+#include "charts/plots/memory_charts.h"
+#include "schedule/notation.h"
+
+#include <QObject>
+
+namespace bubblescope::charts {
+namespace {
+
+/// A heading, sentences and a table of facts. Its callers give plain text, except for links.
+class Card {
+public:
+    Card(const QString& title, const QString& subtitle)
+        : m_html(QStringLiteral("<p style='margin:0 0 4px 0'><b>%1</b>&nbsp; %2</p>")
+                     .arg(title.toHtmlEscaped(), subtitle.toHtmlEscaped())) {}
+
+    void say(const QString& sentence) {
+        m_html += QStringLiteral("<p style='margin:0 0 4px 0'>%1</p>").arg(sentence.toHtmlEscaped());
+    }
+    void add(const QString& label, const QString& value) { addRow(label, value.toHtmlEscaped()); }
+    void addLinks(const QString& label, const QStringList& names) {
+        QStringList links;
+        for (const QString& name : names) {
+            links << QStringLiteral("<a href=\"%1\">%1</a>").arg(name.toHtmlEscaped());
+        }
+        if (!links.empty()) {
+            addRow(label, links.join(QStringLiteral(", ")));
+        }
+    }
+    /// A tooltip would wrap every cell as narrowly as it can; a panel has its own width.
+    [[nodiscard]] QString html(Depth depth) const {
+        const QString style = depth == Depth::Tooltip ? "<style>td { white-space: pre }</style>" : "";
+        return "<html>" + style + m_html + "<table cellspacing='0'>" + m_rows + "</table></html>";
+    }
+
+private:
+    void addRow(const QString& label, const QString& value) {
+        m_rows += QStringLiteral("<tr><td style='white-space:pre; padding-right:12px'>%1</td>"
+                                 "<td>%2</td></tr>")
+                      .arg(label.toHtmlEscaped(), value);
+    }
+
+    QString m_html;
+    QString m_rows;
+};
+
+/// Start and end get the digits that it takes to tell them apart.
+void addTimes(Card& card, const Interval& span, Units units) {
+    const DisplayUnit unit = timeUnitFor(span.end, units);
+    const double apart = span.length() > 0 && span.end > 0 ? std::log10(span.end / span.length()) : 0;
+    const auto text = [&](double time) {
+        return QString::number(time / unit.size, 'g', std::clamp(static_cast<int>(apart) + 4, 6, 14));
+    };
+    card.add(QObject::tr("Length"), timeText(span.length(), units));
+    card.add(QObject::tr("Time"),
+             QObject::tr("%1 to %2 %3")
+                 .arg(text(span.start), text(span.end), QString::fromStdString(std::string(unit.symbol)))
+                 .trimmed());
+}
+
+QStringList blockNames(const Track& track, const std::vector<BlockRef>& blocks) {
+    QStringList names;
+    for (const BlockRef block : blocks) {
+        names << QString::fromStdString(blockName(track.timeline(), block));
+    }
+    return names;
+}
+
+QString actionPhrase(const Timeline& timeline, int rank, Action action) {
+    constexpr std::array kinds{"Forward",         "Backward",          "Input gradient",
+                               "Weight gradient", "Sends activations", "Receives activations",
+                               "Sends gradients", "Receives gradients"};
+    QString phrase = QObject::tr("%1 of micro-batch %2")
+                         .arg(QObject::tr(kinds[static_cast<std::size_t>(action.kind)]))
+                         .arg(action.microbatch);
+    if (timeline.shape.seqSplits > 1) {
+        phrase += QObject::tr(", sequence part %1").arg(static_cast<int>(action.part));
+    }
+    phrase += QObject::tr(" on stage %1").arg(static_cast<int>(action.stage));
+    if (timeline.shape.placement.chunks() > 1) {
+        phrase += QObject::tr(" (chunk %1)").arg(timeline.chunkOf(rank, action));
+    }
+    return phrase + '.';
+}
+
+Card blockCard(const Track& track, BlockRef where, const QString& place, Depth depth) {
+    const Timeline& timeline = track.timeline();
+    const Block& block = timeline.at(where);
+    Card card(QString::fromStdString(blockName(timeline, where)), place);
+    card.say(actionPhrase(timeline, where.rank, block.action));
+    if (block.action.fused) {
+        card.say(QObject::tr("Fused with: %1")
+                     .arg(actionPhrase(timeline, where.rank, track.lanes(where.rank).fusedBackwards[block.partner])));
+    }
+    addTimes(card, block, timeline.units);
+    const BlockCost parts = timeline.partsOf(block);
+    for (const auto& [label, time] : {std::pair{QObject::tr("Compute"), parts.compute},
+                                      {QObject::tr("Recompute"), parts.recompute},
+                                      {QObject::tr("Exposed collectives"), parts.communication}}) {
+        if (time > 0 && parts.compute < parts.total()) {
+            card.add(label, timeText(time, timeline.units));
+        }
+    }
+    if (depth == Depth::Details) {
+        const Waits& waits = track.waits();
+        if (track.finished()) {
+            const double slack = waits.slack(where);
+            card.add(QObject::tr("Slack"), slack > 1e-9 * timeline.stepTime ? timeText(slack, timeline.units)
+                                                                            : QObject::tr("none: it is critical"));
+        }
+        if (const auto binding = waits.bindingPredecessor(where)) {
+            card.addLinks(QObject::tr("Started after"), blockNames(track, {*binding}));
+        }
+        card.addLinks(QObject::tr("Needs"), blockNames(track, waits.inputsOf(where)));
+        card.addLinks(QObject::tr("Feeds"), blockNames(track, waits.consumersOf(where)));
+    }
+    return card;
+}
+
+Card gapCard(const Scene& scene, const Target& target, const QString& place, Depth depth) {
+    const Track& track = scene.tracks[target.track];
+    const bool last = target.index == std::ssize(track.lanes(target.rank).blocks);
+    Card card(last && track.finished() ? nameOf(Loss::Cooldown)
+              : target.index == 0      ? nameOf(Loss::Warmup)
+                                       : QObject::tr("Gap"),
+              place);
+    card.say(last && !track.finished() ? QObject::tr("The rank gets no further, because of the deadlock.")
+                                       : QString::fromStdString(track.waits().explainGapBefore(target.block())));
+    addTimes(card, track.gapBefore(target.block()), track.timeline().units);
+    if (const auto cause = causeOfGap(scene, target); cause && depth == Depth::Details) {
+        card.addLinks(QObject::tr("Waited for"), blockNames(track, {*cause}));
+    }
+    return card;
+}
+
+Card rankCard(const Scene& scene, const Target& target, const QString& place, Depth depth) {
+    const Track& track = scene.tracks[target.track];
+    const Units units = track.timeline().units;
+    Card card(place, {});
+    if (!track.finished()) {
+        card.add(QObject::tr("Blocks that ran"), QString::number(track.lanes(target.rank).blocks.size()));
+        return card;
+    }
+    const RankAnalysis& rank = track.analysis().ranks[target.rank];
+    const StageCosts& costs = track.evaluation().costs;
+    if (!rank.fits) {
+        card.say(QObject::tr("Out of memory by %1.").arg(memoryText(costs.excess(rank.peak.total), units)));
+    }
+    if (target.kind == Target::Kind::Memory && scene.pointerTime) {
+        card.add(QObject::tr("Memory at %1").arg(timeText(*scene.pointerTime, units)),
+                 memoryText(memoryAt(track, target.rank, *scene.pointerTime), units));
+    } else {
+        card.add(QObject::tr("Compute"), timeText(rank.compute, units));
+        card.add(QObject::tr("Lost"), timeText(rank.lost.total(), units));
+    }
+    card.add(QObject::tr("Peak memory"), memoryText(rank.peak.total, units));
+    const auto parts = memoryPartsOf(track.evaluation(), target.rank);
+    for (std::size_t part = 0; part < memoryPartCount; ++part) {
+        if (parts[part] > 0) {
+            card.add("    " + memoryPartName(track.evaluation(), part), memoryText(parts[part], units));
+        }
+    }
+    card.add(QObject::tr("Most in flight"), QString::number(rank.peak.inflight));
+    if (depth == Depth::Tooltip && target.kind == Target::Kind::Rank) {
+        card.add(QObject::tr("Double-click"),
+                 scene.view.pinnedRanks.contains(target.rank) ? QObject::tr("to unpin") : QObject::tr("to pin"));
+    }
+    return card;
+}
+
+Card segmentCard(const Track& track, const Target& target, const QString& place) {
+    const auto loss = static_cast<Loss>(target.index);
+    const double amount = amountOf(loss, track.analysis().ranks[target.rank]);
+    Card card(nameOf(loss), place);
+    card.say(meaningOf(loss));
+    card.add(QObject::tr("Time"), timeText(amount, track.timeline().units));
+    card.add(QObject::tr("Share of the step"), percentText(amount == 0 ? 0 : amount / track.analysis().stepTime));
+    return card;
+}
+
+Card stuckCard(const Track& track, int index, const QString& place) {
+    const std::vector<StuckAction>& cycle = track.simulation().deadlock->cycle;
+    const StuckAction& awaited = cycle[(index + 1) % cycle.size()];
+    Card card(oneLine(cycle[index].name), place);
+    card.say(QObject::tr("It never starts: it is one of %1 actions that wait for each other.").arg(cycle.size()));
+    card.addLinks(cycle[index].next ? QObject::tr("Waits for") : QObject::tr("Stands behind"), {oneLine(awaited.name)});
+    return card;
+}
+
+Card trafficCard(const Track& track, const Target& target, const QString& place) {
+    const RankLanes& lanes = track.lanes(target.rank);
+    if (target.kind == Target::Kind::Transfer) {
+        const Action action = lanes.transfers[target.index].action;
+        Card card(QString::fromStdString(actionName(action, track.timeline().shape.seqSplits)), place);
+        card.say(actionPhrase(track.timeline(), target.rank, action));
+        return card;
+    }
+    if (target.kind == Target::Kind::Reduction) {
+        Card card(QObject::tr("Gradient bucket %1 of %2").arg(target.index + 1).arg(lanes.reductions.size()), place);
+        if (const double bytes = lanes.reductions[target.index].bytes; bytes > 0) {
+            card.add(QObject::tr("Size"), memoryText(bytes / bytesPerGiB, Units::Physical));
+        }
+        return card;
+    }
+    const bool optimizer = target.kind == Target::Kind::Optimizer;
+    Card card(optimizer ? QObject::tr("Optimiser step") : QObject::tr("Exposed gradient reduction"), place);
+    card.say(optimizer ? QObject::tr("It starts once every rank has reduced its gradients.")
+                       : QObject::tr("The part of the reduction that no backward pass hides."));
+    return card;
+}
+
+} // namespace
+
+QString describe(const Scene& scene, const Target& target, Depth depth) {
+    if (target.kind == Target::Kind::None) {
+        return {};
+    }
+    const Track& track = scene.tracks[target.track];
+    const QString place =
+        QObject::tr("rank %1").arg(target.rank) + (scene.tracks.size() > 1 ? " · " + track.title() : QString());
+    switch (target.kind) {
+    case Target::Kind::Block:
+        return blockCard(track, target.block(), place, depth).html(depth);
+    case Target::Kind::Gap:
+        return gapCard(scene, target, place, depth).html(depth);
+    case Target::Kind::Segment:
+        return segmentCard(track, target, place).html(depth);
+    case Target::Kind::Stuck:
+        return stuckCard(track, target.index, place).html(depth);
+    case Target::Kind::Rank:
+    case Target::Kind::Memory:
+        return rankCard(scene, target, place.front().toUpper() + place.mid(1), depth).html(depth);
+    default:
+        Card card = trafficCard(track, target, place);
+        addTimes(card, *scene.spanOf(target), track.timeline().units);
+        return card.html(depth);
+    }
+}
+
+QString describeRange(const Scene& scene, const Interval& range) {
+    Card card(QObject::tr("Range"), {});
+    addTimes(card, range, scene.units());
+    for (const Track& track : scene.tracks) {
+        double busy = 0;
+        for (int rank = 0; rank < track.ranks(); ++rank) {
+            busy += track.index(rank).blocks.within(range) / range.length() / track.ranks();
+        }
+        card.add(scene.tracks.size() > 1 ? track.title() : QObject::tr("All ranks"),
+                 QObject::tr("in blocks for %1 of it").arg(percentText(busy)));
+    }
+    return card.html(Depth::Details);
+}
+
+} // namespace bubblescope::charts

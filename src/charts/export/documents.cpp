@@ -1,0 +1,61 @@
+#include "charts/export/documents.h"
+
+#include "charts/export/report.h"
+#include "charts/plots/variant_plots.h"
+
+#include <QApplication>
+#include <QLoggingCategory>
+
+namespace bubblescope {
+namespace {
+
+/// Drawing text needs an application, and a command has none. It lasts until the document is done.
+std::unique_ptr<QApplication> applicationIfNone() {
+    if (QCoreApplication::instance() != nullptr) {
+        return nullptr;
+    }
+    // Over ssh or in a container Qt warns that there is no desktop session, which a command does not need.
+    QLoggingCategory::setFilterRules(QStringLiteral("default.warning=false"));
+    QHashSeed::setDeterministicGlobalSeed(); // A PDF lists its fonts in the order of a hash.
+    static std::array<std::string, 3> words{"bubblescope", "-platform", "offscreen"};
+    static std::array<char*, 4> arguments;
+    static int count = 0;
+    arguments = {words[0].data(), words[1].data(), words[2].data(), nullptr};
+    count = static_cast<int>(words.size());
+    return std::make_unique<QApplication>(count, arguments.data());
+}
+
+} // namespace
+
+std::string chartDocument(const std::shared_ptr<const Evaluation>& evaluation, const std::filesystem::path& path) {
+    return stackedChartDocument({evaluation}, path);
+}
+
+std::string reportDocument(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
+                           const std::filesystem::path& path) {
+    const ReportFormat format = reportFormatOf(path);
+    const auto application = applicationIfNone();
+    return fileOf(reportOf(evaluations, compareEvaluations(evaluations), {}), format);
+}
+
+std::string reportDocument(const std::shared_ptr<const Evaluation>& evaluation, const Comparison& comparison,
+                           const std::filesystem::path& path) {
+    const ReportFormat format = reportFormatOf(path);
+    const auto application = applicationIfNone();
+    return fileOf(reportOf({evaluation}, comparison, {}), format);
+}
+
+std::string stackedChartDocument(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
+                                 const std::filesystem::path& path) {
+    const PictureFormat format = pictureFormatOf(path);
+    const auto application = applicationIfNone();
+    return fileOf(timelinePicture(evaluations, {}), format);
+}
+
+std::string plotDocument(const Comparison& comparison, const std::filesystem::path& path) {
+    const PictureFormat format = pictureFormatOf(path);
+    const auto application = applicationIfNone();
+    return fileOf(comparisonPicture(comparison, Palette::of(Theme::Light)), format);
+}
+
+} // namespace bubblescope

@@ -1,0 +1,108 @@
+#include "base/resources.h"
+#include "charts/common/drawing.h"
+#include "charts/export/report.h"
+
+namespace bubblescope {
+namespace {
+
+constexpr QSize htmlChartRoom(1280, 2400);
+
+QString reportStyle() {
+    const Palette colours = Palette::of(Theme::Light);
+    return QStringLiteral(
+               "body { font: 14px/1.5 Inter, system-ui, sans-serif; color: %1; background: %2; max-width: 1280px;\n"
+               "  margin: 32px auto; padding: 0 24px; overflow-wrap: break-word; }\n"
+               "h1 { font-size: 24px; font-weight: 600; margin: 0; }\n"
+               "h2 { font-size: 16px; font-weight: 600; margin: 36px 0 6px; break-after: avoid; }\n"
+               "p { margin: 6px 0; } .muted, footer, th, dt, small { color: %3; }\n"
+               "p.alarming { border-left: 2px solid %4; padding-left: 10px; }\n"
+               "dl { display: flex; flex-wrap: wrap; gap: 14px 36px; margin: 18px 0; }\n"
+               "dl div { border-left: 2px solid %5; padding-left: 10px; }\n"
+               "dl .alarming { border-color: %4; color: %4; }\n"
+               "dt, small, footer { font-size: 12px; } small { display: block; font-weight: 400; }\n"
+               "dd { margin: 0; font-size: 22px; font-weight: 600; line-height: 1.3; }\n"
+               "figure { margin: 18px 0; } svg { display: block; width: 100%; height: auto; }\n"
+               ".table { overflow-x: auto; margin: 10px 0; }\n"
+               "table { border-collapse: collapse; min-width: 60%; font-size: 13px; }\n"
+               "th, td { padding: 3px 10px; text-align: left; vertical-align: top; }\n"
+               "th { font-weight: 500; border-bottom: 1px solid %3; } tbody tr:nth-child(even) { background: %6; }\n"
+               ".number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }\n"
+               "footer { margin-top: 40px; }\n")
+        .arg(colours.text.name(), colours.background.name(), colours.mutedText.name(), colours.danger.name(),
+             colours.grid.name(), colours.lane.name());
+}
+
+/// The text is escaped; the attributes are the caller's own.
+QString htmlElement(const QString& tag, const QString& text, const QString& attributes = {}) {
+    return QStringLiteral("<%1%2>%3</%1>").arg(tag, attributes, text.toHtmlEscaped());
+}
+
+QString alarmClass(bool alarming) {
+    return alarming ? QStringLiteral(" class=\"alarming\"") : QString();
+}
+
+QString partHtml(const Report::Heading& heading) {
+    return htmlElement("h2", heading.text);
+}
+
+QString partHtml(const Report::Paragraph& paragraph) {
+    return htmlElement("p", paragraph.text, alarmClass(paragraph.alarming));
+}
+
+QString partHtml(const std::vector<Figure>& figures) {
+    QString html = "<dl>";
+    for (const Figure& figure : figures) {
+        html += QStringLiteral("<div%1>%2<dd>%3%4</dd></div>")
+                    .arg(alarmClass(figure.alarming), htmlElement("dt", figure.label), figure.value.toHtmlEscaped(),
+                         htmlElement("small", figure.note));
+    }
+    return html + "</dl>";
+}
+
+QString partHtml(const Report::Chart& chart) {
+    const QString svg = QString::fromStdString(fileOf(chart.picture(htmlChartRoom), PictureFormat::Svg));
+    QString drawing = svg.mid(svg.indexOf("<svg"));
+    // A browser would show the file's title as a tooltip over the whole chart.
+    drawing.remove(drawing.indexOf("<title>"), drawing.indexOf("<desc>") - drawing.indexOf("<title>"));
+    return QStringLiteral("<figure role=\"img\" aria-label=\"%1\">%2</figure>")
+        .arg(chart.description.toHtmlEscaped(), drawing);
+}
+
+QString partHtml(const Table& table) {
+    QStringList classes;
+    QString html = "<div class=\"table\"><table><thead><tr>";
+    for (std::size_t column = 0; column < table.columns.size(); ++column) {
+        classes << (table.isNumeric(column) ? " class=\"number\"" : "");
+        html += htmlElement("th", charts::oneLine(table.columns[column]), classes.back());
+    }
+    html += "</tr></thead><tbody>\n";
+    for (const auto& row : table.rows) {
+        html += "<tr>";
+        for (qsizetype column = 0; column < classes.size(); ++column) {
+            html += htmlElement("td", charts::oneLine(row[column].text), classes[column]);
+        }
+        html += "</tr>\n";
+    }
+    return html + "</tbody></table></div>";
+}
+
+} // namespace
+
+std::string htmlOf(const Report& report) {
+    QStringList lines{"<!DOCTYPE html>",
+                      R"(<html lang="en"><head><meta charset="utf-8">)",
+                      R"(<meta name="viewport" content="width=device-width, initial-scale=1">)",
+                      htmlElement("title", report.title),
+                      "<style>\n" + reportStyle() + "</style></head><body>",
+                      htmlElement("h1", report.title),
+                      htmlElement("p", report.subtitle, " class=\"muted\"")};
+    for (const Report::Part& part : report.parts) {
+        report.progress.throwIfCancelled();
+        lines << std::visit([](const auto& each) { return partHtml(each); }, part);
+    }
+    lines << htmlElement("footer", charts::oneLine(fmt::format("Bubblescope {}", productVersion())))
+          << "</body></html>\n";
+    return lines.join('\n').toStdString();
+}
+
+} // namespace bubblescope

@@ -1,0 +1,132 @@
+#include "charts/timeline/track.h"
+
+#include "charts/common/drawing.h"
+
+#include <QObject>
+
+namespace bubblescope::charts {
+namespace {
+
+Work workOf(const Block& block) {
+    return block.action.fused ? Fused : static_cast<Work>(block.action.kind);
+}
+
+TrackContents contentsOf(const Timeline& timeline) {
+    TrackContents contents{.end = timeline.stepTime};
+    double blocks = 0;
+    double forwards = 0;
+    for (const RankLanes& lanes : timeline.ranks) {
+        for (const Block& block : lanes.blocks) {
+            contents.work[workOf(block)] = true;
+            contents.meanBlock += block.length();
+            if (workOf(block) == Forward) {
+                contents.meanForward += block.length();
+                ++forwards;
+            }
+        }
+        blocks += static_cast<double>(lanes.blocks.size());
+        const auto takesTime = [](const Interval& span) { return span.length() > 0; };
+        contents.transfers = contents.transfers || std::ranges::any_of(lanes.transfers, takesTime);
+        contents.reductions = contents.reductions || takesTime(lanes.exposedReduction) ||
+                              std::ranges::any_of(lanes.reductions, takesTime);
+        contents.optimizer = contents.optimizer || takesTime(lanes.optimizer);
+        contents.end = std::max(contents.end, lanes.blocks.empty() ? 0 : lanes.blocks.back().end);
+    }
+    contents.meanBlock /= std::max(1.0, blocks);
+    contents.meanForward /= std::max(1.0, forwards);
+    contents.work[Recompute] = std::ranges::any_of(timeline.parts, [](auto& part) { return part.recompute > 0; });
+    contents.work[Collective] = std::ranges::any_of(timeline.parts, [](auto& part) { return part.communication > 0; });
+    return contents;
+}
+
+} // namespace
+
+Track::Track(std::shared_ptr<const Evaluation> evaluation, bool measured)
+    : m_evaluation(std::move(evaluation)), m_measured(measured), m_contents(contentsOf(timeline())), m_indices(ranks()),
+      m_memory(m_evaluation->timeline.ranks.size()) {}
+
+QString Track::title() const {
+    QString name = oneLine(titleOf(*m_evaluation));
+    if (!m_evaluation->measured) {
+        return name;
+    }
+    return (m_measured ? QObject::tr("Measured: %1") : QObject::tr("Replay: %1")).arg(name);
+}
+
+const RankIndex& Track::index(int rank) const {
+    if (m_indices[rank]) {
+        return *m_indices[rank];
+    }
+    RankIndex& index = m_indices[rank].emplace(RankIndex{});
+    const Timeline& step = timeline();
+    index.blocks.reserve(lanes(rank).blocks.size());
+    std::array<double, WorkKinds> work{};
+    for (const Block& block : lanes(rank).blocks) {
+        if (index.blocks.size() % RankIndex::mixStride == 0) {
+            index.mix.push_back(work);
+        }
+        index.blocks.add(block);
+        const BlockCost parts = step.partsOf(block);
+        work[workOf(block)] += parts.compute;
+        work[Recompute] += parts.recompute;
+        work[Collective] += parts.communication;
+    }
+    index.mix.push_back(work);
+
+    for (const Transfer& transfer : lanes(rank).transfers) {
+        if (m_contents.transfers && shows(transfer)) {
+            index.transfers.add(transfer);
+        }
+    }
+    return index;
+}
+
+const MemoryIndex& Track::memory(int rank) const {
+    if (!m_memory[rank]) {
+        MemoryIndex index{memoryCurve(m_evaluation->timeline, m_evaluation->costs, rank)};
+        index.maxima.resize(index.points.size() / MemoryIndex::run + 1);
+        for (std::size_t point = 0; point < index.points.size(); ++point) {
+            double& maximum = index.maxima[point / MemoryIndex::run];
+            maximum = std::max(maximum, index.points[point].memory);
+        }
+        m_memory[rank] = std::move(index);
+    }
+    return *m_memory[rank];
+}
+
+const Waits& Track::waits() const {
+    return m_waits ? *m_waits : m_waits.emplace(timeline());
+}
+
+double Track::largestSlack() const {
+    if (!m_largestSlack) {
+        m_largestSlack = 0;
+        for (int rank = 0; finished() && rank < ranks(); ++rank) {
+            for (int block = 0; block < std::ssize(lanes(rank).blocks); ++block) {
+                m_largestSlack = std::max(*m_largestSlack, waits().slack({rank, block}));
+            }
+        }
+    }
+    return *m_largestSlack;
+}
+
+Interval Track::gapBefore(BlockRef block) const {
+    const std::vector<Block>& blocks = lanes(block.rank).blocks;
+    return {block.index == 0 ? 0 : blocks[block.index - 1].end,
+            block.index < std::ssize(blocks) ? blocks[block.index].start : m_contents.end};
+}
+
+std::vector<Track> tracksOf(const std::vector<std::shared_ptr<const Evaluation>>& evaluations) {
+    std::vector<Track> tracks;
+    for (const auto& evaluation : evaluations) {
+        if (evaluation && evaluation->measured) {
+            tracks.emplace_back(evaluation, true);
+        }
+        if (evaluation) {
+            tracks.emplace_back(evaluation, false);
+        }
+    }
+    return tracks;
+}
+
+} // namespace bubblescope::charts

@@ -1,0 +1,1 @@
+bubblescope_library(frameworks PUBLIC model schedule)

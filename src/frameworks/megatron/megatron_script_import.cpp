@@ -1,0 +1,225 @@
+#include "base/text.h"
+#include "frameworks/megatron/job_size.h"
+#include "frameworks/megatron/megatron_patch.h"
+#include "scenario/importer.h"
+#include "syntax/files.h"
+#include "syntax/shell/shell_script.h"
+#include "syntax/shell/shell_variables.h"
+#include "syntax/shell/shell_words.h"
+#include "syntax/shell/unknown_value.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bubblescope {
+namespace {
+
+bool isMegatronScript(const Source& source) {
+    if (source.syntax() == Syntax::Other) {
+        return source.text().starts_with("#!") || mentionsMegatronFlag(source.text());
+    }
+    return source.syntax() != Syntax::JsonText &&
+           source.text().find("\n--num-layers ") != std::string::npos; // Under a title.
+}
+
+/// A bare list of flags is no script: it spans lines freely, and | and brackets are plain text in it.
+std::optional<ScriptReading> readFlagList(std::string_view text, const std::map<std::string, std::string>& given) {
+    const std::vector<std::string_view> words = shellWords(text);
+    if (words.empty() || !words[0].starts_with("--")) {
+        return std::nullopt;
+    }
+    ShellVariables variables(given);
+    std::string line;
+    for (const std::string_view word : words) {
+        if (shellWordLength(word, "") > word.size()) {
+            refuse("", "line {}: a quote or bracket is not closed. Close it, or remove it.",
+                   1 + std::count(text.data(), word.data(), '\n'));
+        }
+        line += variables.expand(word) + ' ';
+    }
+    return ScriptReading{.commands = {line}, .unusedVariables = variables.unusedGiven()};
+}
+
+using SourcedTexts = std::map<std::filesystem::path, std::string>;
+
+SourcedFileReader sourcedFilesBeside(const std::filesystem::path& script, SourcedTexts& texts) {
+    return [folder = script.parent_path(), &texts](const std::string& name) -> std::optional<std::string> {
+        // A script is mostly started from its own folder, or else names its neighbour from the repository's root.
+        for (const std::filesystem::path& path : {folder / name, folder / std::filesystem::path(name).filename()}) {
+            if (std::error_code unreadable; std::filesystem::is_regular_file(path, unreadable)) {
+                return texts[path] = readTextFile(path);
+            }
+        }
+        return std::nullopt;
+    };
+}
+
+struct Launch {
+    MegatronArgs args;
+    std::string_view command;
+    std::size_t runs = 0; ///< The differing commands that look like a launch, this one included.
+};
+
+/// The last of the commands with the most flags. A file that only defines them, for another to source, has none.
+Launch launchOf(const ScriptReading& reading) {
+    Launch launch;
+    std::map<std::string, int> flagsOfCommands;
+    for (const std::string& command : reading.commands) {
+        if (mentionsMegatronFlag(command)) {
+            MegatronArgs args;
+            args.addCommandLine(command);
+            flagsOfCommands[args.outline()] = args.shapingFlags();
+            if (args.shapingFlags() >= std::max(launch.args.shapingFlags(), 1)) {
+                launch = {std::move(args), command};
+            }
+        }
+    }
+    const int most = launch.args.shapingFlags();
+    launch.runs = std::ranges::count_if(flagsOfCommands, [&](const auto& entry) { return 2 * entry.second > most; });
+    if (most == 0) {
+        for (const std::string& value : reading.values) {
+            launch.args.addCommandLine(value);
+        }
+    }
+    return launch;
+}
+
+std::string listed(const auto& names) {
+    return excerpt(fmt::format("{}", fmt::join(names, ", ")));
+}
+
+void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& patch) {
+    std::set<std::string> assumed = reading.assumedUnset;
+    for (const MegatronArgs::Unknown& unknown : args.unknownNeeded()) {
+        std::ranges::for_each(unknown.variables, [&](const std::string& name) { assumed.erase(name); });
+    }
+    if (!assumed.empty()) {
+        patch.warn("",
+                   "branches that set values test {}, taken here as not set. If your launch sets one, give it too "
+                   "(option --env).",
+                   listed(assumed));
+    }
+    if (!reading.guessedLines.empty()) {
+        patch.warn("",
+                   "the test on line {} chooses settings, but cannot be decided without running it. A command is taken "
+                   "to succeed: check the values that it sets.",
+                   listed(reading.guessedLines));
+    }
+    if (!reading.missingFiles.empty()) {
+        patch.warn("", "it sources {}, which was not found beside it. Whatever is set there is missing here.",
+                   listed(reading.missingFiles));
+    }
+    if (!reading.unusedVariables.empty()) {
+        patch.warn("",
+                   "the value given for {} has no effect: the file never reads it, or sets it itself. Change the "
+                   "setting instead.",
+                   listed(reading.unusedVariables));
+    }
+    if (!reading.strayLines.empty()) {
+        patch.error(
+            "",
+            "line {} starts with a flag, so the shell would not pass it on. End the line before with a backslash, and "
+            "put no comment between them. The figures include it.",
+            reading.strayLines[0]);
+    }
+}
+
+struct ScriptImport { // NOLINT(bugprone-exception-escape): Json's destructor allocates.
+    ScriptReading reading;
+    MegatronArgs args;
+    std::size_t runs = 0;
+    Patch patch;
+
+    [[nodiscard]] bool lacks(const std::string& variable) const {
+        return reading.assumedUnset.contains(variable) || args.unknownFlagSources().contains(variable) ||
+               std::ranges::any_of(args.unknownNeeded(), [&](const MegatronArgs::Unknown& unknown) {
+                   return std::ranges::count(unknown.variables, variable) > 0;
+               });
+    }
+};
+
+ScriptImport importScript(const Source& source, const ImportContext& context, const std::set<std::string>& unblamed) {
+    SourcedTexts sourced;
+    const std::optional<ScriptReading> list = readFlagList(source.text(), context.variables);
+    const ScriptReading reading =
+        list ? *list
+             : readShellScript(source.text(), context.variables, slurmVariablesOf(source.text()),
+                               sourcedFilesBeside(source.path(), sourced), unblamed);
+    auto [args, command, runs] = launchOf(reading);
+    if (args.shapingFlags() == 0) {
+        refuse("", "the script passes none of Megatron-LM's flags, such as --num-layers, to a command. {}",
+               reading.missingFiles.empty()
+                   ? "Give the file that holds them."
+                   : fmt::format("Put {}, which it sources, beside it.", excerpt(*reading.missingFiles.begin())));
+    }
+    addJobSize(source.text(), command, args);
+    Patch patch = megatronPatch(source, args, context.whole);
+    for (const auto& [path, text] : sourced) {
+        patch.addSource(path, text);
+    }
+    return {reading, std::move(args), runs, std::move(patch)};
+}
+
+/// Variables that the script only tests for being set, as it does secrets. Nobody is asked for their values.
+struct Switches {
+    std::set<std::string> all;
+    std::set<std::string> withEffect;
+};
+
+/// Reads the script again with each of them set, to a value that is not known.
+Switches switchesOf(const Source& source, const ImportContext& context, const ScriptImport& unset) {
+    int readingsLeft = 24;
+    Switches switches;
+    for (const std::string& name : unset.reading.testedForBeingSet) {
+        if (name.empty() || !unset.lacks(name)) {
+            continue;
+        }
+        ImportContext withIt = context;
+        withIt.variables[name] = unknownResult({name});
+        std::optional<ScriptImport> set;
+        try {
+            set = readingsLeft-- > 0 ? std::optional(importScript(source, withIt, {})) : std::nullopt;
+        } catch (const Refusal&) { // Setting it has an effect, then.
+        }
+        if (!set || !set->lacks(name)) {
+            switches.all.insert(name);
+            if (!set || set->patch != unset.patch) {
+                switches.withEffect.insert(name);
+            }
+        }
+    }
+    return switches;
+}
+
+std::vector<Patch> readMegatronScript(const Source& source, const ImportContext& context) {
+    ScriptImport script = importScript(source, context, {});
+    const Switches switches = switchesOf(source, context, script);
+    if (!switches.all.empty()) {
+        script = importScript(source, context, switches.all);
+    }
+    Patch& patch = script.patch;
+    if (!switches.withEffect.empty()) {
+        patch.warn("",
+                   "branches that set values test {}, taken here as not set. If your launch sets one, say so with "
+                   "--env NAME=1; its real value is not needed.",
+                   listed(switches.withEffect));
+    }
+    noteGuesses(script.reading, script.args, patch);
+    warnOfUnreadFlags(script.args, patch);
+    if (script.runs > 1) {
+        patch.warn("", "the script launches {} runs. The figures are for the last of those with the most settings.",
+                   script.runs);
+    }
+    return {patch};
+}
+
+} // namespace
+
+const Importer& megatronScriptImporter() {
+    static constexpr Importer importer{"Megatron-LM flags or launch script", isMegatronScript, readMegatronScript,
+                                       true};
+    return importer;
+}
+
+} // namespace bubblescope

@@ -1,0 +1,41 @@
+#include "frameworks/mindformers/device_memory.h"
+
+#include "base/text.h"
+#include "cluster/device.h"
+
+namespace bubblescope {
+namespace {
+
+std::optional<double> memoryOfChosenDevice(const Cluster& cluster) {
+    try {
+        return deviceOf(cluster).memoryGib;
+    } catch (const Refusal&) {
+        return std::nullopt; // An unknown device is refused under its own key, and not as this file's fault.
+    }
+}
+
+} // namespace
+
+void copyDeviceMemory(const ConfigValue& cap, const Scenario& whole, Patch& patch) {
+    constexpr double uncapped = 1024; // MindSpore's default, which means all that the device has.
+    if (!cap) {
+        return;
+    }
+    const std::string text = cap.word();
+    const auto gib = text.ends_with("gb") ? parseNumber(trimmed(text.substr(0, text.size() - 2))) : std::nullopt;
+    if (!gib || *gib <= 0) {
+        cap.refuseAsNot("a size such as 58GB");
+    }
+    if (*gib >= uncapped) {
+        return;
+    }
+    const std::optional<double> held = whole.layerProfile ? std::nullopt : memoryOfChosenDevice(whole.cluster);
+    if (held && *held < *gib) {
+        patch.warn("memory_limit", "{} is {}, but the device has only {:.4g} GiB, so that is the limit.", cap.name(),
+                   excerpt(cap.text()), *held);
+    } else {
+        patch.set("memory_limit", *gib, cap);
+    }
+}
+
+} // namespace bubblescope

@@ -1,0 +1,124 @@
+#include "frameworks/megatron/megatron_patch.h"
+#include "frameworks/nemo/interpolation.h"
+#include "scenario/importer.h"
+
+namespace bubblescope {
+namespace {
+
+bool isNemoConfig(const Source& source) {
+    return static_cast<bool>(source.root().firstOf(
+        {"model.tensor_model_parallel_size", "model.pipeline_model_parallel_size", "model.encoder_seq_length"}));
+}
+
+/// NeMo's settings as the Megatron-LM flags that they become.
+class NemoSettings {
+public:
+    NemoSettings(const Json& root, const std::map<std::string, std::string>& variables) : m_values(root, variables) {
+        for (const auto& item : root.at("model").items()) {
+            if (const std::string key = "model." + item.key(); !item.value().is_object()) {
+                m_args.addSetting(item.key(), m_values.valueAt(key), key);
+            }
+        }
+        addLauncher();
+        addArchitecture();
+        addOptimiser();
+    }
+
+    [[nodiscard]] const MegatronArgs& args() const { return m_args; }
+
+private:
+    std::string wordAt(const std::string& key) {
+        const Json value = m_values.valueAt(key);
+        return ConfigValue(&value, key).word();
+    }
+
+    void copy(std::string_view setting, const std::string& key) {
+        m_args.addSetting(setting, m_values.valueAt(key), key);
+    }
+
+    void addLauncher() {
+        copy("nnodes", "trainer.num_nodes");
+        const Json devices = m_values.valueAt("trainer.devices");
+        if (devices != -1) { // All that the node has.
+            m_args.addSetting("nproc_per_node", devices.is_array() ? Json(devices.size()) : devices, "trainer.devices");
+        }
+        const std::string precision = wordAt("trainer.precision");
+        if (precision.find("16") != std::string::npos) {
+            m_args.set(precision.starts_with("bf") ? "--bf16" : "--fp16", true, "trainer.precision");
+        }
+        // These two only choose the format for when model.fp8 is on.
+        m_args.erase("--fp8-hybrid");
+        m_args.erase("--fp8-e4m3");
+    }
+
+    void addArchitecture() {
+        if (wordAt("model.activation").ends_with("glu")) {
+            m_args.set("--glu-activation", true, "model.activation");
+        }
+        if (m_args.has("--num-query-groups")) {
+            m_args.set("--group-query-attention", true, "model.num_query_groups");
+        }
+        copy("tokenizer_type", "model.tokenizer.type");
+        if (!m_args.has("--encoder-seq-length")) {
+            copy("seq_length", "model.data.seq_length");
+        }
+        const bool usesEngine = m_args.has("--transformer-engine") || m_args.has("--mcore-gpt");
+        m_args.set("--transformer-impl", usesEngine ? "transformer_engine" : "local", "model.transformer_engine");
+        // NeMo ignores a method unless the recompute is full.
+        if (m_args["--recompute-granularity"].word() != "full") {
+            m_args.erase("--recompute-method");
+        } else if (!m_args.has("--recompute-num-layers")) {
+            m_args.set("--recompute-num-layers", 1, "model.activations_checkpoint_num_layers (default)");
+        }
+    }
+
+    void addOptimiser() {
+        if (wordAt("model.optim.name").find("distributed") != std::string::npos) {
+            m_args.set("--use-distributed-optimizer", true, "model.optim.name");
+        }
+        if (wordAt("model.optim.dtype").ends_with("16")) {
+            m_args.set("--use-precision-aware-optimizer", true, "model.optim.dtype");
+            for (const std::string_view state : {"exp_avg_dtype", "exp_avg_sq_dtype", "main_params_dtype"}) {
+                copy(state, "model.optim.dtype");
+            }
+        }
+        copy("optimizer", "model.optim.name");
+        copy("overlap_grad_reduce", "model.optim.overlap_grad_sync");
+        if (wordAt("model.optim.grad_sync_dtype").starts_with("bf")) {
+            m_args.set("--grad-reduce-in-bf16", true, "model.optim.grad_sync_dtype");
+        }
+    }
+
+    Interpolation m_values;
+    MegatronArgs m_args;
+};
+
+std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& context) {
+    const ConfigValue root = source.root();
+    const NemoSettings settings(root.json(), context.variables);
+    Patch patch = megatronPatch(source, settings.args(), context.whole);
+    warnOfUnreadFlags(settings.args(), patch);
+    patch.warnOfMisspeltKeys(root, {"trainer.num_nodes", "trainer.devices", "trainer.precision",
+                                    "model.ffn_hidden_size", "model.num_query_groups",
+                                    "model.activations_checkpoint_granularity", "model.activations_checkpoint_method"});
+    if (const ConfigValue name = root["run.name"];
+        name && name.text().find('$') == std::string::npos && patch.countAt("model.hidden")) {
+        patch.set("model.name", name.text(), name);
+    }
+    patch.notModelled(root["model.peft.peft_scheme"], "fine-tuning with frozen weights");
+    patch.notModelled(root["model.cpu_offloading"], "offloading activations");
+    if (root["model.decoder"]) {
+        patch.warn("model.layers", "model.encoder and model.decoder describe an encoder-decoder model, which is not "
+                                   "modelled. Use a measured layer profile.");
+    }
+    return {patch};
+}
+
+} // namespace
+
+const Importer& nemoImporter() {
+    static constexpr Importer importer{"NeMo YAML", isNemoConfig, readNemoConfig, true};
+    return importer;
+}
+
+} // namespace bubblescope

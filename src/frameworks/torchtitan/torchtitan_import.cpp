@@ -1,0 +1,215 @@
+#include "base/resources.h"
+#include "base/text.h"
+#include "frameworks/pipeline_patch.h"
+#include "frameworks/torchtitan/torchtitan_pipeline.h"
+#include "scenario/importer.h"
+#include "scenario/layering.h"
+
+namespace bubblescope {
+namespace {
+
+bool isTorchtitanConfig(const Source& source) {
+    return source.syntax() == Syntax::Toml &&
+           source.root().firstOf({"model.flavor", "parallelism", "experimental", "job", "activation_checkpoint"});
+}
+
+/// A flavour's `model` section, or null. A suffix such as _flex or _irope changes only the attention kernel.
+Json modelOfFlavor(const std::string& family, std::string flavor) {
+    static const Json families = Json::parse(resource("formats", "torchtitan_flavors").value_or(""));
+    for (const auto& item : families.items()) {
+        if (family.find(item.key()) == std::string::npos) { // Experiments add to the name: simple_fsdp.llama3.
+            continue;
+        }
+        for (const std::string_view suffix : {"_attn", "_flex", "_varlen", "_irope"}) {
+            if (flavor.ends_with(suffix)) {
+                flavor.resize(flavor.size() - suffix.size());
+            }
+        }
+        const Json entry = item.value().value(flavor, Json());
+        return entry.is_string() ? Json::parse(resource("models", entry.get<std::string>()).value_or("")) : entry;
+    }
+    return nullptr;
+}
+
+void readTitanModel(const ConfigValue& section, const Scenario& whole, Patch& patch) {
+    const ConfigValue flavor = section["flavor"];
+    const std::string family = section["name"] ? section["name"].word() : "llama3";
+    const std::string title = excerpt(family + ' ' + flavor.text());
+    Json model = modelOfFlavor(family, flavor.word());
+    if (model.is_null()) {
+        if (flavor && !layerCountIn(whole)) {
+            patch.warn("model.layers",
+                       "model.flavor '{}' is not in the table of flavours, and the file holds no dimensions. Add "
+                       "the model's config.json, or choose a preset.",
+                       title);
+        }
+        return;
+    }
+    model.erase("mtp_layers"); // torchtitan's models have none.
+    patch.set("model.name", title, flavor);
+    for (const std::string& key : leafKeys(model)) {
+        patch.set("model." + key, valueAt(model, key), flavor);
+    }
+    patch.replaceModel();
+}
+
+void readTitanDataParallel(const ConfigValue& root, const Scenario& whole, Patch& patch) {
+    const ConfigValue replicate = torchtitanKey(root, "data_parallel_replicate_degree");
+    const ConfigValue shard =
+        torchtitanKey(root, "data_parallel_shard_degree").otherwise(torchtitanKey(root, "data_parallel_degree"));
+    const std::int64_t replicas = replicate.integerOr(1, 1, limits::devices);
+    const std::int64_t cp = patch.countAt("parallel.cp").value_or(1);
+    std::int64_t shards = shard.integerOr(-1, -1, limits::devices);
+    const bool isSharded = shards != 1 || cp > 1;
+    if (shards >= 0) {
+        patch.set("parallel.dp", replicas * shards,
+                  replicas > 1 ? replicate.name() + " x data_parallel_shard_degree" : shard.name());
+    } else if (replicas > 1) { // -1 takes the devices that remain.
+        const Parallel& all = whole.parallel;
+        const std::int64_t others = std::int64_t{*all.tp} * *all.pp * *all.cp;
+        const std::int64_t dp = all.dp.isGiven() ? *all.dp : whole.cluster.devices.value_or(0) / others;
+        shards = dp / replicas;
+        if (dp % replicas != 0) {
+            patch.error("cluster.devices",
+                        "{} {} does not divide the {} data-parallel ranks that the devices leave. Change one of them.",
+                        replicate.name(), replicas, dp);
+        }
+    }
+    const ConfigValue reshard = torchtitanKey(root, "fsdp_reshard_after_forward");
+    const int shardedStage = reshard.word() == "never" ? 2 : 3;
+    patch.set("parallel.zero_stage", isSharded ? shardedStage : 0, shardedStage == 2 ? reshard : shard);
+    if (isSharded && replicas > 1 && shards > 0) {
+        patch.set("parallel.zero_group", shards * cp, shard);
+    }
+}
+
+void readTitanBatch(const ConfigValue& root, Patch& patch) {
+    const ConfigValue local = root["training"].firstOf({"local_batch_size", "batch_size"});
+    const ConfigValue global = root["training.global_batch_size"];
+    const bool accumulates = global.integerOr(-1, -1) > 0;
+    const int pp = patch.countAt("parallel.pp").value_or(1);
+    const int batch = local.integerOr(8, 1, 1 << 20);
+    if (pp == 1) {
+        patch.set("training.micro_batch", batch, local);
+        patch.set(accumulates ? "training.global_batch" : "parallel.microbatches", accumulates ? global.integer() : 1,
+                  accumulates ? global : local);
+        return;
+    }
+    // The 2024 releases give the number of micro-batches, pp by default; later ones their size.
+    const ConfigValue count = torchtitanKey(root, "pipeline_parallel_microbatches");
+    const ConfigValue size = torchtitanKey(root, "pipeline_parallel_microbatch_size");
+    const bool givesCount = !size && (count || !root["parallelism"]);
+    const ConfigValue& divisor = givesCount ? count : size;
+    const int given = divisor.integerOr(givesCount ? pp : 1, 1);
+    const int quotient = std::max(batch / given, 1);
+    patch.set("training.micro_batch", givesCount ? quotient : given, divisor);
+    patch.set("parallel.microbatches", givesCount ? given : quotient, givesCount ? count : local);
+    if (batch % given != 0) {
+        patch.error("parallel.microbatches",
+                    "{} {} does not divide into micro-batches by {} {}. Make it a multiple, such as {}.", local.name(),
+                    batch, divisor.name(), given, std::int64_t{batch / given + 1} * given);
+    }
+    if (accumulates && std::int64_t{batch} * patch.countAt("parallel.dp").value_or(1) != global.integer()) {
+        patch.warn("parallel.microbatches",
+                   "{} may run the whole pipeline several times in a step, which is not modelled. The "
+                   "figures are for one run of {}.",
+                   global.name(), local.name());
+    }
+}
+
+void readTitanNumerics(const ConfigValue& root, Patch& patch) {
+    const ConfigValue training = root["training"];
+    patch.set("training.precision", "bf16", training["mixed_precision_param"]);
+    copyPrecision("training.precision", training["mixed_precision_param"], patch);
+    copyPrecision("training.grad_reduce_dtype", training["mixed_precision_reduce"], patch);
+    if (const ConfigValue type = training["dtype"]; type.word() != "float32") { // Of the sharded weights themselves.
+        for (const std::string_view key : {"training.master_dtype", "training.moment_dtype", "training.grad_dtype"}) {
+            copyPrecision(key, type, patch);
+        }
+    }
+    const ConfigValue converters = root["model.converters"];
+    const ConfigValue oldSwitch =
+        root.firstOn({"float8.enable_float8_linear", "training.enable_float8_linear", "training.fp8_linear"});
+    if (converters.word().find("float8") != std::string::npos || converters.word().find("mx") != std::string::npos ||
+        oldSwitch.isOn()) {
+        patch.set("training.precision", "fp8", oldSwitch.isOn() ? oldSwitch : converters);
+    }
+    const ConfigValue compile = root.firstOf({"compile.enable", "training.compile"});
+    const ConfigValue parts = root["compile.components"];
+    const auto compiles = [&](std::string_view part) {
+        return compile.flag() && (!parts || parts.text().find(part) != std::string::npos);
+    };
+    patch.set("training.compiled", compiles("model"), compile);
+    if (root["compile"]) {
+        patch.set("training.fused_cross_entropy", compiles("loss"), compile);
+    }
+}
+
+void warnOfTitanExtras(const ConfigValue& root, Patch& patch) {
+    patch.warnOfUnreadKeys(root["parallelism"], {"data_parallel_replicate_degree",
+                                                 "data_parallel_shard_degree",
+                                                 "fsdp_reshard_after_forward",
+                                                 "tensor_parallel_degree",
+                                                 "enable_async_tensor_parallel",
+                                                 "context_parallel_degree",
+                                                 "context_parallel_rotate_method",
+                                                 "expert_parallel_degree",
+                                                 "expert_tensor_parallel_degree",
+                                                 "expert_parallel_comm_backend",
+                                                 "pipeline_parallel_degree",
+                                                 "pipeline_parallel_schedule",
+                                                 "pipeline_parallel_schedule_csv",
+                                                 "pipeline_parallel_microbatch_size",
+                                                 "pipeline_parallel_microbatches",
+                                                 "pipeline_parallel_layers_per_stage",
+                                                 "pipeline_parallel_first_stage_less_layers",
+                                                 "pipeline_parallel_last_stage_less_layers",
+                                                 "pipeline_parallel_split_points",
+                                                 "module_fqns_per_model_part"});
+    patch.notModelled(root["training.enable_cpu_offload"], "offloading to the host");
+    warnOfOtherOptimiser(root["optimizer.name"], patch);
+    patch.warnOfMisspeltKeys(root, {"model", "model.name", "model.flavor", "model.converters", "training",
+                                    "training.local_batch_size", "training.global_batch_size", "training.seq_len",
+                                    "parallelism", "activation_checkpoint", "activation_checkpoint.mode",
+                                    "activation_checkpoint.selective_ac_option", "compile", "compile.enable"});
+    for (const std::string_view key :
+         {"training.seq_length", "training.micro_batch_size", "activation_checkpointing"}) {
+        if (root[key]) { // Other frameworks' names.
+            patch.warn("", "{} is no key of torchtitan's, so the figures leave it out. Check its name.", key);
+        }
+    }
+}
+
+std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContext& context) {
+    const ConfigValue root = source.root();
+    Patch patch(source.name());
+    patch.set("training.framework", "torchtitan", "its format");
+    readTitanModel(root["model"], context.whole, patch);
+    readTorchtitanPipeline(root, context.whole, patch);
+    const ConfigValue tensor = torchtitanKey(root, "tensor_parallel_degree");
+    const int tp = patch.copyCount("parallel.tp", tensor, 1);
+    patch.set("parallel.sequence_parallel", tp > 1, tensor);
+    patch.copyCount("parallel.cp", torchtitanKey(root, "context_parallel_degree"), 1);
+    if (patch.copyCount("parallel.ep", torchtitanKey(root, "expert_parallel_degree"), 1) > 1) {
+        patch.copyCount("parallel.expert_tp", torchtitanKey(root, "expert_tensor_parallel_degree"), 1);
+    }
+    readTitanDataParallel(root, context.whole, patch);
+    readTitanBatch(root, patch);
+    patch.copyCount("training.seq_len", root["training.seq_len"], 2048);
+    readTitanNumerics(root, patch);
+    patch.copyFlag("training.overlap.tp", torchtitanKey(root, "enable_async_tensor_parallel"), false);
+    if (const ConfigValue backend = torchtitanKey(root, "expert_parallel_comm_backend"); backend.word() == "deepep") {
+        patch.set("training.moe_dispatcher", "deepep", backend);
+    }
+    warnOfTitanExtras(root, patch);
+    return {patch};
+}
+
+} // namespace
+
+const Importer& torchtitanImporter() {
+    static constexpr Importer importer{"torchtitan TOML", isTorchtitanConfig, readTorchtitanConfig, true};
+    return importer;
+}
+
+} // namespace bubblescope

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gui/document/document.h"
+#include "optimize/express/framework_export.h"
+
+class QWidget;
+
+namespace bubblescope {
+
+/// Puts the current scenario on the clipboard in a framework's terms, and shows it with what that framework cannot
+/// express.
+void copyAsFramework(Document& document, ExportTarget target, QWidget* window);
+
+} // namespace bubblescope

@@ -1,0 +1,64 @@
+#include "gui/shell/examples.h"
+
+#include "base/resources.h"
+#include "scenario/layering.h"
+
+#include <QObject>
+#include <nlohmann/json.hpp>
+
+namespace bubblescope {
+namespace {
+
+Json exampleJson(const std::string& name) {
+    return Json::parse(resource("examples", name).value());
+}
+
+} // namespace
+
+std::vector<Example> examples() {
+    std::vector<Example> all{
+        {"first-pipeline",
+         {},
+         QObject::tr("Four equal stages under 1F1B: the bubble is (p \u2212 1) / m of the useful work."),
+         QObject::tr(
+             "Double the micro-batches in Setup and the bubble halves. Click any gap to see what it waits for.")},
+        {"slow-last-stage",
+         {},
+         QObject::tr("The output layer makes one rank the bottleneck, and every other waits for it."),
+         QObject::tr("Drag a layer off rank 3 in the Stages grid, or let Optimise > Balance Stages do it.")},
+        {"interleaved-blocking",
+         {},
+         QObject::tr("More chunks shrink the bubble, until blocking transfers eat the gain."),
+         QObject::tr("Step Chunks per rank from 1 to 8, then set Transfers to async.")},
+        {"zero-bubble",
+         {},
+         QObject::tr("Weight gradients can wait, so they fill the gaps of a V-shaped pipeline."),
+         QObject::tr("Compare every schedule in the Compare panel, or synthesise one for less memory.")},
+        {"llama-70b-out-of-memory",
+         {},
+         QObject::tr("The first ranks hold the most micro-batches, and run out of memory first."),
+         QObject::tr("Optimise > Balance Stages recomputes only where it must. Edit > Copy As gives the settings.")},
+        {"deepseek-v3-dualpipe",
+         {},
+         QObject::tr("Feeding a pipeline from both ends hides expert traffic, for twice the weights."),
+         QObject::tr("Duplicate the scenario, pick another schedule, and stack the two.")},
+        {"deadlock",
+         {},
+         QObject::tr("Two swapped cells in an order of your own, and the ranks wait for each other."),
+         QObject::tr("The marked actions form the cycle. Pick the 1f1b schedule to see the order that works.")},
+        {"convnet", QObject::tr("A convolutional network"),
+         QObject::tr("Any operator graph can be cut into stages; it need not be a transformer."),
+         QObject::tr("The Estimate panel prices each operator.")}};
+    for (Example& example : all) {
+        if (example.title.isEmpty()) {
+            example.title = QString::fromStdString(exampleJson(example.name).at("name").get<std::string>());
+        }
+    }
+    return all;
+}
+
+Scenario exampleScenario(const std::string& name) {
+    return layered({}, exampleJson(name), "the example");
+}
+
+} // namespace bubblescope

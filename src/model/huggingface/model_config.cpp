@@ -1,0 +1,85 @@
+#include "model/huggingface/model_config.h"
+
+#include "base/resources.h"
+#include "base/text.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace bubblescope {
+namespace {
+
+/// "DeepseekV3Config" and "deepseek_v3" give the same, and so do "gemma3" and "gemma3_text".
+std::string bareFamilyName(std::string_view type) {
+    std::string name = lowerCase(type);
+    std::erase_if(name, [](char character) { return character == '_' || character == '-'; });
+    for (const std::string_view suffix : {"config", "text"}) {
+        if (name.ends_with(suffix)) {
+            name.resize(name.size() - suffix.size());
+        }
+    }
+    return name;
+}
+
+const Json* familyNamed(std::string_view type) {
+    static const Json families = Json::parse(resource("formats", "model_families").value_or(""));
+    const auto matches = [wanted = bareFamilyName(type)](const std::string& name) {
+        return bareFamilyName(name) == wanted;
+    };
+    for (const auto& item : families.items()) {
+        if (matches(item.key()) ||
+            std::ranges::any_of(item.value().value("also", std::vector<std::string>()), matches)) {
+            return &item.value();
+        }
+    }
+    return nullptr;
+}
+
+} // namespace
+
+ModelConfig::ModelConfig(std::vector<ConfigValue> sections, ConfigValue type)
+    : m_sections(std::move(sections)), m_type(std::move(type)), m_family(familyNamed(m_type.text()), "") {}
+
+ConfigValue ModelConfig::lookUp(const ConfigValue& section, std::string_view key) const {
+    const ConfigValue renamed = m_family["renamed"];
+    for (const auto& item : renamed.json().items()) {
+        if (item.value() == key && section[item.key()].isWritten()) {
+            return section[item.key()];
+        }
+    }
+    return renamed[key] ? ConfigValue(nullptr, std::string(key)) : section[key];
+}
+
+ConfigValue ModelConfig::find(std::initializer_list<std::string_view> aliases) const {
+    bool isNull = false;
+    for (const ConfigValue& section : m_sections) {
+        for (const std::string_view alias : aliases) {
+            ConfigValue value = lookUp(section, alias);
+            if (value) {
+                return value;
+            }
+            isNull = isNull || value.isWritten();
+        }
+    }
+    for (const ConfigValue& defaults : {m_family["assumed"], m_assumesSizes ? m_family["sizes"] : ConfigValue()}) {
+        for (const std::string_view alias : aliases) {
+            if (const ConfigValue value = lookUp(defaults, alias); value && !isNull) {
+                return {&value.json(), fmt::format("{} (default of {})", alias, m_type.text())};
+            }
+        }
+    }
+    return {nullptr, m_sections[0][*aliases.begin()].name()};
+}
+
+ConfigValue ModelConfig::anyOn(std::initializer_list<std::string_view> flags) const {
+    for (const std::string_view flag : flags) {
+        if (ConfigValue value = find({flag}); value.isOn()) {
+            return value;
+        }
+    }
+    return find(flags);
+}
+
+} // namespace bubblescope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/transformer.h"
+
+namespace bubblescope {
+
+/// Where a matrix [inputs, outputs] is cut over the tp ranks.
+enum class MatrixCut { Rows, Columns, Whole };
+
+/// The operators that transformer layers are made of. Each function returns its result.
+class LayerBuilder {
+public:
+    LayerBuilder(const ModelShape& modelShape, const Expansion& how)
+        : shape(modelShape), model(modelShape.model), expansion(how) {}
+
+    const ModelShape& shape;
+    const Model& model;
+    const Expansion& expansion;
+    Graph graph;
+    Modules modules = 0; ///< Of the operators added from now on.
+
+    [[nodiscard]] Shape shapeOf(int tensor) const { return graph.tensor(tensor).shape; }
+    /// [batch, sequence, width] on one context-parallel rank.
+    [[nodiscard]] Shape tokens(std::int64_t width) const {
+        return {expansion.batch, expansion.sequence / expansion.sizes.cp, width};
+    }
+
+    int add(OpKind kind, std::string name, std::initializer_list<int> inputs, const Shape& result);
+    int weight(std::string_view label, const Shape& weightShape, TensorRole role = TensorRole::Weight);
+    /// Pins a tensor where the residual stream lies.
+    int asResidual(int tensor);
+    /// asResidual() for a tensor that passes between layers.
+    int asBoundary(int tensor);
+    int hiddenInput(std::string name);
+
+    int norm(std::string name, int input, NormKind kind);
+    int linear(std::string name, int input, std::int64_t width, MatrixCut cut, bool bias = false,
+               TensorRole role = TensorRole::Weight);
+    int reshape(std::string name, int input, const Shape& result);
+    /// Along the last dim. The pieces are the returned tensor and those after it.
+    int split(std::string name, int input, std::initializer_list<std::int64_t> widths);
+    int exchange(std::string name, Exchange kind, int input, const Shape& result);
+};
+
+/// From a normalised hidden state to the block's partial result.
+int addAttention(LayerBuilder& layer, int input, bool windowed);
+int addMlp(LayerBuilder& layer, int input);
+int addExperts(LayerBuilder& layer, int input);
+int addSharedExperts(LayerBuilder& layer, int input);
+
+} // namespace bubblescope

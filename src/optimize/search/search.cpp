@@ -1,0 +1,232 @@
+#include "optimize/search/search.h"
+
+#include "base/parallel_for.h"
+#include "base/text.h"
+#include "evaluate/explanation.h"
+#include "optimize/balance/balance.h"
+#include "optimize/search/survey.h"
+#include "scenario/layering.h"
+#include "scenario/scenario_json.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace bubblescope {
+namespace {
+
+constexpr std::size_t balancedLayouts = 6;
+constexpr double balancingEffort = 0.08;
+
+/// The found scenario, with the origins of the values that it kept from the original.
+Scenario withSearchOrigins(Scenario found, const Scenario& original) {
+    const Json before = writeSettings(original);
+    const Json after = writeSettings(found);
+    found.provenance = original.provenance;
+    found.provenance.origins.clear();
+    for (const std::string& key : leafKeys(after)) {
+        found.provenance.origins[key] =
+            valueAt(before, key) == valueAt(after, key) ? originOf(original, key) : "search";
+    }
+    std::erase_if(found.provenance.notes, [](const ImportNote& note) {
+        return note.key.starts_with("parallel") || note.key.starts_with("training.recompute");
+    });
+    return found;
+}
+
+FoundLayout foundLayoutOf(Scenario scenario, bool balanced) {
+    const Evaluation evaluation = evaluate(scenario, {TimelineDetail::FiguresOnly});
+    FoundLayout found{std::move(scenario), evaluation.analysis.stepTime, evaluation.analysis.peakMemory(),
+                      evaluation.analysis.bubbleShareOfStep(), balanced};
+    found.launchProblems = launchErrors(found.scenario);
+    found.fits = evaluation.analysis.fits;
+    return found;
+}
+
+void balanceBest(std::vector<FoundLayout>& layouts, const LayoutSpace& space, const Progress& progress) {
+    const std::size_t count = std::min(balancedLayouts, layouts.size());
+    for (std::size_t index = 0; index < count; ++index) {
+        const Scenario& scenario = layouts[index].scenario;
+        const auto fixedMode =
+            space.pinsRecompute() ? std::optional(modeOfPolicy(*scenario.training.recompute)) : std::nullopt;
+        const BalanceResult result = balance(scenario, {.target = planTargetOf(scenario),
+                                                        .fixedMode = fixedMode,
+                                                        .effort = balancingEffort,
+                                                        .findsBound = false,
+                                                        .progress = {progress.stop}});
+        if (result.fits && result.stepTime < layouts[index].stepTime * (1 - 1e-4) &&
+            launchErrors(result.scenario).size() <= layouts[index].launchProblems.size()) {
+            layouts[index] = foundLayoutOf(result.scenario, true);
+        }
+        progress.report(0.8 + 0.2 * static_cast<double>(index + 1) / static_cast<double>(count), "Balancing the best");
+    }
+}
+
+auto choiceOf(const FoundLayout& layout) {
+    const Parallel& parallel = layout.scenario.parallel;
+    return std::tuple(*parallel.tp, *parallel.cp, *parallel.pp, *parallel.ep, parallel.schedule);
+}
+
+void rankAndMarkFront(std::vector<FoundLayout>& layouts) {
+    std::ranges::stable_sort(layouts, {},
+                             [](const FoundLayout& layout) { return std::pair(layout.stepTime, layout.peakMemory); });
+    std::vector<FoundLayout> listed;
+    double leastMemory = std::numeric_limits<double>::infinity();
+    for (FoundLayout& layout : layouts) {
+        layout.onParetoFront = layout.peakMemory < leastMemory;
+        leastMemory = std::min(leastMemory, layout.peakMemory);
+        // Balancing can take away the memory that set a variant apart from a faster one of the same layout.
+        if (layout.onParetoFront || std::ranges::find(listed, choiceOf(layout), choiceOf) == listed.end()) {
+            listed.push_back(std::move(layout));
+        }
+    }
+    layouts = std::move(listed);
+}
+
+Diagnostic noLayoutFits(const LayoutSpace& space, const Candidate& nearest) {
+    const Evaluation evaluation = evaluate(scenarioOf(space, nearest), {TimelineDetail::FiguresOnly});
+    const int fullest = evaluation.analysis.fullestRank();
+    const double peak = evaluation.analysis.peakMemory();
+    const StageCosts& costs = evaluation.costs;
+    const Sizing& sizing = *nearest.sizing;
+    return warning(
+        "memory_limit",
+        "no layout fits. The leanest found (dp {}, tp {}, cp {}, pp {}, ZeRO {}, recompute {}) is {} over the limit of "
+        "{} on rank {}. Use about {:.1f} times the devices, or a device with more memory, or free pinned values.",
+        sizing.dp, sizing.tp, sizing.cp, sizing.pp, sizing.zeroStage, nameOf(nearest.recompute->policy),
+        formatMemory(costs.excess(peak), costs.units), formatMemory(*costs.memoryLimit, costs.units), fullest,
+        std::ceil(10 * costs.reserve.needed(peak) / *costs.memoryLimit) / 10);
+}
+
+/// Nothing unless the scenario has a whole layout of its own, which runs.
+std::optional<Analysis> ownAnalysis(const Scenario& scenario, const Progress& progress) {
+    if (!scenario.parallel.pp.isGiven() || !scenario.parallel.tp.isGiven()) {
+        return std::nullopt;
+    }
+    try {
+        const Evaluation own = evaluate(scenario, {TimelineDetail::FiguresOnly, nullptr, {progress.stop}});
+        return own.deadlock ? std::nullopt : std::optional(own.analysis);
+    } catch (const Refusal&) {
+        return std::nullopt;
+    }
+}
+
+Diagnostic bestWouldNotLaunch(const SearchResult& result, Framework framework) {
+    const auto launchable =
+        std::ranges::find_if(result.layouts, [](const FoundLayout& layout) { return layout.launchProblems.empty(); });
+    return warning(
+        "search.launchable_only",
+        "the best layout would not launch in {}{}. Set this, or pass --launchable, to search only those that would.",
+        nameOf(framework),
+        launchable == result.layouts.end()
+            ? ""
+            : "; the fastest listed that would takes " + formatTime(launchable->stepTime, result.units));
+}
+
+void describeBest(SearchResult& result) {
+    const FoundLayout& layout = result.layouts.front();
+    const Evaluation best = evaluate(layout.scenario, {TimelineDetail::FiguresOnly});
+    result.units = best.costs.units;
+    result.memoryLimit = best.costs.memoryLimit;
+    result.diagnostics = best.diagnostics;
+    if (const auto explanation = explain(best)) {
+        result.trust = explanation->trust;
+    }
+    if (const auto framework = layout.scenario.training.framework; framework && !layout.launchProblems.empty()) {
+        result.diagnostics.push_back(bestWouldNotLaunch(result, *framework));
+    }
+}
+
+void describeSearch(SearchResult& result, const Scenario& scenario, const Progress& progress) {
+    if (const auto own = ownAnalysis(scenario, progress)) {
+        result.originalStepTime = own->stepTime;
+        result.originalFits = own->fits;
+    }
+    if (!result.layouts.empty()) {
+        describeBest(result);
+    }
+    if (result.dropped.contains(droppedForTime)) {
+        result.diagnostics.push_back(warning(
+            "", "the time limit ended the search early, so a faster layout may exist. Raise it, or bound some axes."));
+    }
+}
+
+void countOutcomes(SearchResult& result, const Tally& tally) {
+    result.dropped = tally.dropped;
+    result.simulated = tally.simulated;
+    result.boundedSingly = tally.bounded;
+    for (const char* reason : {droppedForMemory, droppedAsSlower, droppedAsUnlaunchable}) {
+        result.evaluated += result.dropped[reason];
+    }
+    // Every simulated layout was counted as slower; the listed ones are not.
+    result.dropped[droppedAsSlower] -= std::min(result.dropped[droppedAsSlower], std::ssize(result.layouts));
+    std::erase_if(result.dropped, [](const auto& entry) { return entry.second == 0; });
+}
+
+} // namespace
+
+std::string SearchResult::summary() const {
+    const std::string counts = fmt::format("{} layout{} priced, {} of them simulated.", fmt::group_digits(evaluated),
+                                           evaluated == 1 ? "" : "s", fmt::group_digits(simulated));
+    if (layouts.empty()) {
+        return counts + " None is left.";
+    }
+    const double best = layouts.front().stepTime;
+    return fmt::format("{} The best takes {}{}{}.", counts, formatTime(best, units),
+                       originalStepTime ? comparedWith(best, *originalStepTime, units) : "",
+                       originalFits ? "" : ", which does not fit");
+}
+
+SearchResult search(const Scenario& scenario, const SearchOptions& options) {
+    const LayoutSpace space(scenario);
+    const auto [ranking, tally] = surveyOf(space, scenario, options);
+    const std::vector<Candidate>& kept = ranking.kept();
+    SearchResult result{.layouts = std::vector<FoundLayout>(kept.size())};
+    parallelFor(kept.size(), [&](std::size_t index) {
+        result.layouts[index] = foundLayoutOf(withSearchOrigins(scenarioOf(space, kept[index]), scenario), false);
+    });
+    if (options.balancesBest && !space.pinsPlan()) {
+        balanceBest(result.layouts, space, options.progress);
+    }
+    rankAndMarkFront(result.layouts);
+    countOutcomes(result, tally);
+    describeSearch(result, scenario, options.progress);
+    if (result.layouts.empty() && tally.nearestMiss && !result.dropped.contains(droppedAsUnlaunchable)) {
+        result.diagnostics.push_back(noLayoutFits(space, *tally.nearestMiss));
+    }
+    if (space.sizings().size() == 1 && !*scenario.search.free) {
+        result.diagnostics.push_back(warning(
+            "search.free",
+            "the scenario's own values pin every size, so there was little to search. Set this to try others."));
+    }
+    return result;
+}
+
+SavedSearch savedSearch(const Scenario& searched, const SearchResult& result) {
+    SavedSearch saved{searched, {}, result.evaluated, result.simulated, result.dropped};
+    for (const FoundLayout& layout : result.layouts) {
+        saved.layouts.push_back({layout.scenario, layout.balanced});
+        saved.layouts.back().settings.provenance = {};
+    }
+    return saved;
+}
+
+SearchResult restoredSearch(const SavedSearch& saved, const Progress& progress) {
+    SearchResult result{std::vector<FoundLayout>(saved.layouts.size()), saved.evaluated, saved.simulated, 0,
+                        saved.dropped};
+    parallelFor(saved.layouts.size(), [&](std::size_t index) {
+        progress.throwIfCancelled();
+        const auto& [settings, balanced] = saved.layouts[index];
+        result.layouts[index] = foundLayoutOf(withSearchOrigins(settings, saved.of), balanced);
+    });
+    // Another release may estimate more memory than the one that searched.
+    if (const auto overflowing = std::erase_if(result.layouts, [](const FoundLayout& found) { return !found.fits; })) {
+        result.dropped[droppedForMemory] += static_cast<std::int64_t>(overflowing);
+    }
+    rankAndMarkFront(result.layouts);
+    describeSearch(result, saved.of, progress);
+    return result;
+}
+
+} // namespace bubblescope

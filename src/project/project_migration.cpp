@@ -1,0 +1,97 @@
+#include "project/project_migration.h"
+
+#include "base/diagnostic.h"
+#include "base/text.h"
+#include "project/loader.h"
+#include "project/reloading.h"
+#include "project/sources.h"
+#include "syntax/file_identity.h"
+
+#include <algorithm>
+
+namespace bubblescope {
+namespace {
+
+void listVariablesAskedFor(ImportNote& note) {
+    constexpr std::string_view option = "--env ";
+    std::string_view rest = note.message;
+    for (auto at = rest.find(option); at != std::string_view::npos; at = rest.find(option)) {
+        rest.remove_prefix(at + option.size());
+        note.variables.emplace_back(rest.substr(0, rest.find('=')));
+    }
+}
+
+/// A colleague's copy has its sources beside it, not under the author's home.
+void lookForSourcesBeside(Scenario& scenario, const std::filesystem::path& folder) {
+    renameSources(scenario, [&](const std::filesystem::path& source) {
+        std::error_code unreadable;
+        std::filesystem::path tail = source.filename();
+        for (auto above = source.parent_path(); !std::filesystem::exists(source, unreadable) && above.has_filename();
+             above = above.parent_path()) {
+            if (std::filesystem::exists(folder / tail, unreadable)) {
+                return sourceName(folder / tail);
+            }
+            tail = above.filename() / tail;
+        }
+        return source.string();
+    });
+}
+
+/// Nothing where a file is gone or refused, or is a trace, which takes too long to read unasked.
+std::optional<Scenario> asItsFilesGiveIt(const Scenario& scenario) {
+    const auto isThere = [](const std::string& file) { return digestOfSource(file).has_value(); };
+    const auto& files = scenario.provenance.files;
+    const auto isProject = [](const std::string& file) { return isProjectFile(file); };
+    if (files.empty() || (scenario.measured && scenario.measured->trace) || !std::ranges::all_of(files, isThere) ||
+        std::ranges::any_of(files, isProject)) {
+        return std::nullopt;
+    }
+    try {
+        return reloaded(scenario);
+    } catch (const Refusal&) {
+        return std::nullopt;
+    }
+}
+
+/// Without the script, nothing shows which values a setting comes from. Only a size is surely no secret.
+void withholdAllButSizes(Provenance& provenance) {
+    constexpr std::int64_t largestSize = 1 << 22;
+    std::erase_if(provenance.variables, [&](const auto& variable) {
+        const bool isSize = parseInteger(variable.second).value_or(largestSize + 1) <= largestSize;
+        if (!isSize) {
+            provenance.withheld.push_back(variable.first);
+        }
+        return !isSize;
+    });
+}
+
+} // namespace
+
+void migrateFromVersion1(Scenario& scenario, const std::filesystem::path& folder) {
+    Provenance& provenance = scenario.provenance;
+    std::ranges::for_each(provenance.notes, listVariablesAskedFor);
+    lookForSourcesBeside(scenario, folder);
+    const bool hasTrace = scenario.measured && scenario.measured->trace;
+    if (hasTrace) {
+        for (std::string& name : scenario.measured->trace->files) {
+            name = name.starts_with('/') ? std::filesystem::path(sourceName(name)).filename().string() : name;
+        }
+        for (const std::string& file : provenance.files) {
+            provenance.digests[file] = digestOfSource(file).value_or("");
+        }
+    }
+    const std::optional<Scenario> fresh = asItsFilesGiveIt(scenario);
+    if (!fresh) {
+        withholdAllButSizes(provenance);
+        return;
+    }
+    provenance.variables = fresh->provenance.variables;
+    provenance.withheld = fresh->provenance.withheld;
+    // Names follow files and folders. Any other difference leaves the files without checksums, as changed ones.
+    if (std::ranges::all_of(changedKeys(scenario, *fresh),
+                            [](const std::string& key) { return key == "name" || key == "model.name"; })) {
+        provenance.digests = fresh->provenance.digests;
+    }
+}
+
+} // namespace bubblescope

@@ -1,0 +1,64 @@
+#include "report/estimate_tables.h"
+
+namespace bubblescope {
+namespace {
+
+TableCell bytesCell(double bytes) {
+    return TableCell::memory(bytes / bytesPerGiB, Units::Physical);
+}
+
+} // namespace
+
+Table rankSplitTable(const Explanation& explanation, Units units) {
+    Table table{{"rank", "forward", "backward", "recompute"}};
+    for (const Traffic kind : trafficKinds) {
+        table.columns.push_back(fmt::format("{} traffic", nameOf(kind)));
+    }
+    table.columns.insert(table.columns.end(), {"optimiser", "idle"});
+    const auto time = [&](double value) { return TableCell::time(value, units); };
+    for (const RankSplit& rank : explanation.ranks) {
+        std::vector row{TableCell::count(static_cast<double>(table.rows.size())), time(rank.forward),
+                        time(rank.backward), time(rank.recompute)};
+        std::ranges::transform(rank.traffic.values, std::back_inserter(row), time);
+        row.insert(row.end(), {time(rank.optimizer), time(rank.bubble)});
+        table.rows.push_back(std::move(row));
+    }
+    return table;
+}
+
+Table operatorTable(const LayerRows& layer, Units units) {
+    Table table{
+        {"operator", "kind", "weight", "result", "local shape", "parameters", "FLOPs", "saved", "forward", "backward"}};
+    for (const OperatorRow& op : layer.operators) {
+        table.rows.push_back({{op.name},
+                              {std::string(op.kind)},
+                              {op.weights.empty() ? "" : op.weights[0].placement},
+                              {op.result.placement},
+                              {op.result.localShape},
+                              {formatCount(op.parameters), op.parameters},
+                              {formatCount(op.flops), op.flops},
+                              bytesCell(op.savedBytes),
+                              TableCell::time(op.forward, units),
+                              TableCell::time(op.backwardInput + op.backwardWeight, units)});
+    }
+    return table;
+}
+
+Table collectiveTable(const LayerRows& layer, Units units) {
+    Table table{{"operator", "pass", "collective", "group", "reason", "sent", "time", "exposed"}};
+    for (const OperatorRow& op : layer.operators) {
+        for (const CollectiveRow& one : op.collectives) {
+            table.rows.push_back({{op.name},
+                                  {one.backward ? "backward" : "forward"},
+                                  {std::string(nameOf(one.collective))},
+                                  {one.group},
+                                  {one.reason},
+                                  bytesCell(one.bytes),
+                                  TableCell::time(one.time, units),
+                                  TableCell::time(one.exposed, units)});
+        }
+    }
+    return table;
+}
+
+} // namespace bubblescope

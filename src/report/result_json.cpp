@@ -1,0 +1,122 @@
+#include "report/result_json.h"
+
+#include "evaluate/inference.h"
+#include "report/measured_json.h"
+#include "scenario/scenario_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace bubblescope {
+namespace {
+
+Json countsJson(const Matrix& matrix) {
+    Json rows = Json::array();
+    for (const auto& row : matrix.rows) {
+        rows.push_back(std::vector<int>(row.begin(), row.end()));
+    }
+    return rows;
+}
+
+Json derivedJson(const Derived& derived) {
+    Json json = Json::object();
+    const auto add = [&](const char* key, const auto& value) {
+        if (value) {
+            json[key] = *value;
+        }
+    };
+    add("layers", derived.layers);
+    add("parameters", derived.parameters);
+    add("microbatches", derived.microbatches);
+    add("devices", derived.devices);
+    add("forward_flops", derived.forwardFlops);
+    add("output_shape", derived.outputShape);
+    if (derived.layersPerStage) {
+        json["layers_per_stage"] = countsJson(*derived.layersPerStage);
+    }
+    return json;
+}
+
+Json lostJson(const LostTime& lost) {
+    return {{"ideal", lost.ideal},
+            {"imbalance", lost.imbalance},
+            {"communication", lost.communication},
+            {"recompute", lost.recompute}};
+}
+
+Json rankJson(const RankAnalysis& rank, const RankCosts& costs) {
+    const StaticMemory& held = costs.staticMemory;
+    return {{"compute", rank.compute},
+            {"recompute", rank.recompute},
+            {"communication", rank.communication},
+            {"idle", {{"warmup", rank.idle.warmup}, {"steady", rank.idle.steady}, {"cooldown", rank.idle.cooldown}}},
+            {"lost", lostJson(rank.lost)},
+            {"peak_memory", rank.peak.total},
+            {"peak_inflight", rank.peak.inflight},
+            {"fits", rank.fits},
+            {"parameters", costs.parameters},
+            {"memory",
+             {{"weights", held.weights},
+              {"gradients", held.gradients},
+              {"optimizer", held.optimizer},
+              {"other", held.other},
+              {"activations", rank.peak.total - held.total()}}}};
+}
+
+} // namespace
+
+Json diagnosticsJson(const Diagnostics& diagnostics) {
+    Json list = Json::array();
+    for (const Diagnostic& diagnostic : diagnostics) {
+        list.push_back(
+            {{"severity", nameOf(diagnostic.severity)}, {"key", diagnostic.key}, {"message", diagnostic.text()}});
+    }
+    return list;
+}
+
+Json inspectionJson(const Scenario& scenario, const Inspection& inspection) {
+    return {{"scenario", writeSettings(scenario)},
+            {"derived", derivedJson(inspection.derived)},
+            {"diagnostics", diagnosticsJson(inspection.diagnostics)}};
+}
+
+Json resultJson(const Evaluation& evaluation) {
+    const Analysis& analysis = evaluation.analysis;
+    const Layout& layout = evaluation.layout;
+    Json result{{"step_time", analysis.stepTime}, {"fits", analysis.fits}};
+    result["units"] = evaluation.costs.units == Units::Physical ? "seconds and GiB" : "as given";
+    result["bubble"] = {{"real", analysis.bubble.total()}};
+    result["bubble"].update(lostJson(analysis.bubble));
+    result["summary"] = biggestLoss(analysis, evaluation.costs.units);
+    result.update(inspectionJson(evaluation.scenario, evaluation));
+    result["derived"].update({{"schedule", layout.schedule->name}, {"vpp", layout.vpp()}, {"dp", layout.dp}});
+    if (evaluation.costs.memoryLimit) {
+        result["derived"]["memory_limit"] = *evaluation.costs.memoryLimit;
+    }
+    if (const auto inference = inferenceFiguresOf(evaluation.timeline)) {
+        result["inference"] = {{"latency", inference->firstLatency},
+                               {"mean_latency", inference->meanLatency},
+                               {"max_latency", inference->longestLatency},
+                               {"throughput", inference->throughput}};
+    }
+    if (Json measured = measuredJson(evaluation); !measured.is_null()) {
+        result["measured"] = std::move(measured);
+    }
+    for (std::size_t rank = 0; rank < analysis.ranks.size(); ++rank) {
+        result["ranks"].push_back(rankJson(analysis.ranks[rank], evaluation.costs.ranks[rank]));
+    }
+    return result;
+}
+
+Json planJson(const LayerPlan& plan, const Placement& placement) {
+    Json json;
+    for (const RecomputeMode mode : recomputeModes) {
+        std::vector<int> counts;
+        for (const StagePlan& stage : plan) {
+            counts.push_back(stage[mode]);
+        }
+        json[std::string(nameOf(mode))] = countsJson(matrixByRank(counts, placement));
+    }
+    return json;
+}
+
+} // namespace bubblescope

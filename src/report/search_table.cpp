@@ -1,0 +1,54 @@
+#include "report/search_table.h"
+
+#include <fmt/format.h>
+
+namespace bubblescope {
+namespace {
+
+std::string recomputeText(const Training& training) {
+    if (training.recomputeLayers) {
+        return *training.recomputeLayers == RecomputeLayers() ? "none" : "by stage";
+    }
+    return training.recomputeModules.empty() ? std::string(nameOf(*training.recompute))
+                                             : fmt::format("{}", fmt::join(training.recomputeModules, "+"));
+}
+
+std::string remarksOn(const FoundLayout& layout) {
+    std::vector<const char*> remarks;
+    for (const auto& [applies, remark] : {std::pair{layout.onParetoFront, "Pareto"},
+                                          {layout.balanced, "balanced"},
+                                          {!layout.launchProblems.empty(), "would not launch"}}) {
+        if (applies) {
+            remarks.push_back(remark);
+        }
+    }
+    return fmt::format("{}", fmt::join(remarks, ", "));
+}
+
+} // namespace
+
+Table searchTable(const SearchResult& result) {
+    Table table{{"Step time", "Peak memory", "Bubble of step", "dp", "tp", "cp", "pp", "vpp", "ep", "etp", "sp", "ZeRO",
+                 "Micro-batch", "Schedule", "Recompute", "Rank order", "Remarks"}};
+    for (const FoundLayout& layout : result.layouts) {
+        const Parallel& parallel = layout.scenario.parallel;
+        const Training& training = layout.scenario.training;
+        auto& row = table.rows.emplace_back();
+        row = {TableCell::time(layout.stepTime, result.units), TableCell::memory(layout.peakMemory, result.units),
+               TableCell::percent(layout.bubble)};
+        for (const int size : {*parallel.dp, *parallel.tp, *parallel.cp, *parallel.pp, *parallel.vpp, *parallel.ep,
+                               parallel.expertTp.value_or(*parallel.tp)}) {
+            row.push_back(TableCell::count(size));
+        }
+        row.insert(row.end(), {{*parallel.sequenceParallel ? "yes" : "no"},
+                               TableCell::count(*parallel.zeroStage),
+                               TableCell::count(*training.microBatch),
+                               {parallel.schedule.value_or("")},
+                               {recomputeText(training)},
+                               {*parallel.rankOrder},
+                               {remarksOn(layout)}});
+    }
+    return table;
+}
+
+} // namespace bubblescope

@@ -1,0 +1,176 @@
+#include "scenario/patch.h"
+
+#include "base/text.h"
+#include "scenario/layering.h"
+#include "scenario/schema.h"
+#include "syntax/file_identity.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bubblescope {
+namespace {
+
+/// Whether they differ, beyond case and hyphens, only in one place of a letter or two.
+bool isMisspelling(std::string_view written, std::string_view key) {
+    std::string plain = lowerCase(trimmed(written));
+    std::ranges::replace(plain, '-', '_');
+    const auto [ours, theirs] = std::ranges::mismatch(plain, key);
+    const auto sameEnd =
+        std::mismatch(plain.rbegin(), std::reverse_iterator(ours), key.rbegin(), std::reverse_iterator(theirs)).first -
+        plain.rbegin();
+    return std::max(plain.end() - ours, key.end() - theirs) - sameEnd <= (key.size() < 10 ? 1 : 2);
+}
+
+} // namespace
+
+Patch::Patch(std::string file, Json settings) : m_file(std::move(file)), m_settings(std::move(settings)) {}
+
+void Patch::set(std::string_view key, Json value, std::string_view theirKey) {
+    if (value.is_null() || theirKey.empty()) {
+        m_theirKeys.erase(std::string(key));
+    } else {
+        m_theirKeys[std::string(key)] = validUtf8(theirKey);
+    }
+    Json* node = &m_settings;
+    for (const std::string_view part : splitAt(key, ".")) {
+        node = &(*node)[std::string(part)];
+    }
+    *node = value.is_string() ? Json(validUtf8(value.get<std::string>())) : std::move(value);
+}
+
+void Patch::set(std::string_view key, Json value, const ConfigValue& from) {
+    set(key, std::move(value), from ? from.name() : from.name() + " (default)");
+}
+
+void Patch::leaveOut(std::string_view key) {
+    set(key, nullptr, "");
+    const std::size_t dot = key.find('.');
+    m_settings[std::string(key.substr(0, dot))].erase(std::string(key.substr(dot + 1)));
+}
+
+std::optional<int> Patch::copyCount(std::string_view key, const ConfigValue& from) {
+    if (!from) {
+        return std::nullopt;
+    }
+    const Json& schema = schemaOf(key);
+    const int count = from.integer(schema.at("minimum").get<int>(), schema.at("maximum").get<int>());
+    set(key, count, from);
+    return count;
+}
+
+int Patch::copyCount(std::string_view key, const ConfigValue& from, int fallback) {
+    set(key, fallback, from);
+    return copyCount(key, from).value_or(fallback);
+}
+
+void Patch::copyFlag(std::string_view key, const ConfigValue& from) {
+    if (from) {
+        set(key, from.flag(), from);
+    }
+}
+
+bool Patch::copyFlag(std::string_view key, const ConfigValue& from, bool fallback) {
+    set(key, from.flag(fallback), from);
+    return from.flag(fallback);
+}
+
+void Patch::replaceModel(std::initializer_list<std::string_view> kept) {
+    for (const auto& item : schemaOf("model").at("properties").items()) {
+        if (std::ranges::find(kept, item.key()) == kept.end() && !m_settings["model"].contains(item.key())) {
+            m_settings["model"][item.key()] = nullptr;
+        }
+    }
+}
+
+void Patch::note(Severity severity, std::string_view key, const std::string& message) {
+    m_notes.push_back({severity, std::string(key), validUtf8(fmt::format("{}: {}", m_file, message))});
+}
+
+void Patch::askFor(std::string_view key, const std::vector<std::string>& variables, std::string_view theirName) {
+    error(key, "{} depends on ${}, which is not known without running the file. Give it with --env {}=VALUE.",
+          theirName, fmt::join(variables, " and $"), fmt::join(variables, "=VALUE --env "));
+    std::ranges::transform(variables, std::back_inserter(m_notes.back().variables), validUtf8);
+}
+
+void Patch::addSource(const std::filesystem::path& path, std::string_view text) {
+    m_digests[sourceName(path)] = digestOfText(text);
+}
+
+void Patch::notModelled(const ConfigValue& setting, std::string_view subject) {
+    if (setting.isOn()) {
+        warn("", "{} is set, but {} is not modelled. The real time and memory will differ.", setting.name(), subject);
+    }
+}
+
+void Patch::warnOfUnreadKeys(const ConfigValue& section, const std::vector<std::string>& known) {
+    std::vector<std::string> unread;
+    for (const auto& item : section.json().items()) {
+        if (std::ranges::find(known, item.key()) == known.end()) {
+            unread.push_back(item.key());
+        }
+    }
+    if (section && !section.json().is_object()) {
+        section.refuseAsNot("a section of keys");
+    }
+    if (!unread.empty()) {
+        warn("", "{} has {}, which the figures leave out. Check the spelling.", section.name(),
+             excerpt(fmt::format("{}", fmt::join(unread, ", "))));
+    }
+}
+
+void Patch::warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) {
+        const std::size_t dot = key.rfind('.');
+        const ConfigValue section = dot == std::string_view::npos ? root : root[key.substr(0, dot)];
+        const std::string_view name = key.substr(dot + 1);
+        if (!section.json().is_object() || section[name].isWritten()) {
+            continue;
+        }
+        for (const auto& item : section.json().items()) {
+            if (isMisspelling(item.key(), name)) {
+                warn("", "{} is not read, so the figures leave it out. Did you mean {}?", section[item.key()].name(),
+                     name);
+                break;
+            }
+        }
+    }
+}
+
+Json Patch::at(std::string_view key) const {
+    return valueAt(m_settings, key);
+}
+
+std::optional<int> Patch::countAt(std::string_view key) const {
+    const Json value = at(key);
+    return value.is_number() ? std::optional(value.get<int>()) : std::nullopt;
+}
+
+Scenario Patch::over(const Scenario& base) const {
+    Scenario scenario;
+    try {
+        scenario = layered(base, m_settings, m_file);
+    } catch (const Refusal& refusal) {
+        const auto theirs = m_theirKeys.find(refusal.diagnostic().key);
+        if (theirs == m_theirKeys.end()) {
+            throw;
+        }
+        refuse("", "{} gives {}", theirs->second, refusal.what());
+    }
+    Provenance& provenance = scenario.provenance;
+    for (const auto& [key, theirKey] : m_theirKeys) {
+        provenance.origins[key] = fmt::format("{}: {}", m_file, theirKey);
+    }
+    for (const auto& [source, digest] : m_digests) {
+        provenance.digests[source] = digest;
+    }
+    for (const ImportNote& note : m_notes) {
+        if (std::ranges::find(provenance.notes, note) == provenance.notes.end()) {
+            provenance.notes.push_back(note);
+        }
+    }
+    return scenario;
+}
+
+} // namespace bubblescope

@@ -1,0 +1,46 @@
+#include "trace/step_figures.h"
+
+#include <algorithm>
+#include <array>
+
+namespace bubblescope {
+
+const KeptTrace* keptTraceOf(const Scenario& scenario) {
+    return scenario.measured && scenario.measured->trace ? &*scenario.measured->trace : nullptr;
+}
+
+double pipelineTimeOf(const Timeline& timeline) {
+    Interval all = timeline.ranks[0].blocks[0];
+    for (const RankLanes& lanes : timeline.ranks) {
+        all = {std::min(all.start, lanes.blocks.front().start), std::max(all.end, lanes.blocks.back().end)};
+    }
+    return all.length();
+}
+
+double CellMeans::*CellMeans::memberFor(Action action) {
+    static constexpr std::array byKind{&CellMeans::forward, &CellMeans::backward, &CellMeans::backwardInput,
+                                       &CellMeans::backwardWeight};
+    return action.fused ? &CellMeans::fused : byKind[static_cast<std::size_t>(action.kind)];
+}
+
+std::vector<CellMeans> meansByCell(const Timeline& timeline) {
+    const Placement& placement = timeline.shape.placement;
+    std::vector<CellMeans> means(placement.cells());
+    std::vector<CellMeans> counts(placement.cells());
+    const auto add = [&](int cell, double CellMeans::*member, double time) {
+        means[cell].*member += (time * timeline.shape.seqSplits - means[cell].*member) / ++(counts[cell].*member);
+    };
+    for (int rank = 0; rank < placement.ranks(); ++rank) {
+        for (const Block& block : timeline.ranks[rank].blocks) {
+            const int cell = placement.cellOn(rank, block.action.stage);
+            const double recompute = timeline.partsOf(block).recompute;
+            add(cell, CellMeans::memberFor(block.action), std::max(0.0, block.length() - recompute));
+            if (block.action.kind == ActionKind::Backward || block.action.kind == ActionKind::BackwardInput) {
+                add(cell, &CellMeans::recompute, recompute);
+            }
+        }
+    }
+    return means;
+}
+
+} // namespace bubblescope
