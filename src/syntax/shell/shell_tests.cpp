@@ -135,7 +135,7 @@ bool testsFiles(std::span<const std::string> words) {
 
 bool asksOnlyWhetherEmpty(std::span<const std::string> words, std::size_t at) {
     const auto isSign = [&](std::size_t place) {
-        return place > 0 && place + 1 < words.size() &&
+        return place > 0 && place < words.size() - 1 &&
                isOneOf(words[place], {"=", "==", "!=", "=~", "<", ">", "-eq", "-ne", "-lt", "-le", "-gt", "-ge"});
     };
     const bool isLeft = isSign(at + 1);
