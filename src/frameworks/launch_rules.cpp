@@ -75,7 +75,8 @@ private:
     void checkZero() {
         const int stage = *m_parallel.zeroStage;
         const std::string name = nameOfKey("parallel.zero_stage");
-        const bool isDeepSpeed = isOneOf({Framework::MegatronDeepSpeed}) || name.starts_with("zero_optimization");
+        const bool isDeepSpeed =
+            isOneOf({Framework::MegatronDeepSpeed}) || m_parallel.zeroEngine == ZeroEngine::DeepSpeed;
         if (m_pp > 1 && stage >= 2 && isDeepSpeed) {
             error("parallel.zero_stage",
                   "DeepSpeed's pipeline engine rejects ZeRO-{}, which {} asks for with {}. Use stage 0 or 1, or no "
@@ -84,14 +85,14 @@ private:
         } else if (stage == 1 && isOneOf({Framework::Torchtitan}) && m_parallel.dp.isGiven() && *m_parallel.dp > 1) {
             error("parallel.zero_stage",
                   "torchtitan has no ZeRO-1: FSDP shards the gradients too. Use stage 0, 2 or 3.");
-        } else if (m_pp > 1 && stage >= 2 && isMegatron() && name == "parallel.zero_stage") {
+        } else if (m_pp > 1 && stage >= 2 && isMegatron() && !m_parallel.zeroEngine) {
             m_problems.push_back(warning("parallel.zero_stage",
                                          "Megatron-LM's distributed optimiser is stage 1. Stage {} needs "
                                          "Megatron-FSDP; check that your release runs it under a pipeline.",
                                          stage));
-        } else if (m_pp > 1 && name == "--use-torch-fsdp2") {
+        } else if (m_pp > 1 && stage >= 2 && m_parallel.zeroEngine == ZeroEngine::TorchFsdp2) {
             error("parallel.zero_stage", "{} does not run with {}. Use --use-distributed-optimizer, or no pipeline.",
-                  name, setting("parallel.pp", m_pp));
+                  nameOfKey("parallel.zero_engine"), setting("parallel.pp", m_pp));
         }
     }
 
@@ -173,8 +174,7 @@ private:
 
 Diagnostics launchProblems(const Scenario& scenario) {
     Diagnostics problems;
-    if (scenario.training.framework || cameFromFramework(scenario, "parallel.zero_stage") ||
-        cameFromFramework(scenario, "parallel.pp")) {
+    if (scenario.training.framework || scenario.parallel.zeroEngine) {
         const std::optional<std::int64_t> replicas = SizeRules(scenario, problems).check();
         checkScheduleRules(scenario, replicas, problems);
     }

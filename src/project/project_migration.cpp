@@ -21,6 +21,26 @@ void listVariablesAskedFor(ImportNote& note) {
     }
 }
 
+/// Version 1 told from a value's origin what is now a key.
+void deriveKeysFromOrigins(Scenario& scenario) {
+    auto& origins = scenario.provenance.origins;
+    const auto cameFrom = [&](const std::string& key, std::string_view spelling) {
+        return origins.contains(key) && origins.at(key).find(spelling) != std::string::npos;
+    };
+    for (const auto& [spelling, engine] : {std::pair{"zero_optimization", ZeroEngine::DeepSpeed},
+                                           {"--use-torch-fsdp2", ZeroEngine::TorchFsdp2},
+                                           {"use_torch_fsdp2", ZeroEngine::TorchFsdp2},
+                                           {"model.fsdp", ZeroEngine::TorchFsdp2},
+                                           {"--data-parallel-sharding-strategy", ZeroEngine::MegatronFsdp},
+                                           {"data_parallel_sharding_strategy", ZeroEngine::MegatronFsdp},
+                                           {"train.accelerator", ZeroEngine::HyperParallel}}) {
+        if (cameFrom("parallel.zero_stage", spelling)) {
+            scenario.parallel.zeroEngine = engine;
+            origins["parallel.zero_engine"] = origins.at("parallel.zero_stage");
+        }
+    }
+}
+
 /// A colleague's copy has its sources beside it, not under the author's home.
 void lookForSourcesBeside(Scenario& scenario, const std::filesystem::path& folder) {
     renameSources(scenario, [&](const std::filesystem::path& source) {
@@ -70,6 +90,7 @@ void withholdAllButSizes(Provenance& provenance) {
 void migrateFromVersion1(Scenario& scenario, const std::filesystem::path& folder) {
     Provenance& provenance = scenario.provenance;
     std::ranges::for_each(provenance.notes, listVariablesAskedFor);
+    deriveKeysFromOrigins(scenario);
     lookForSourcesBeside(scenario, folder);
     const bool hasTrace = scenario.measured && scenario.measured->trace;
     if (hasTrace) {

@@ -112,8 +112,12 @@ bool outgrows(const Json& document, const Json& patch, std::string_view key) {
            misfits("parallel.vpp", nested ? matrix.size() : 1);
 }
 
-void forget(Provenance& provenance, std::string_view key) {
+void forgetOrigins(Provenance& provenance, std::string_view key) {
     std::erase_if(provenance.origins, [&](const auto& entry) { return isKeyWithin(entry.first, key); });
+}
+
+void forget(Provenance& provenance, std::string_view key) {
+    forgetOrigins(provenance, key);
     std::erase_if(provenance.notes, [&](const ImportNote& note) { return isKeyWithin(note.key, key); });
 }
 
@@ -182,11 +186,14 @@ Scenario layered(const Scenario& base, const Json& patch, std::string_view origi
         unset(document, provenance, key);
     }
     makeRoomForSizes(document, provenance, patch);
+    const Json before = document;
     document.merge_patch(expanded);
     Scenario result = readScenario(document);
 
     for (const std::string& key : leafKeys(expanded)) {
-        forget(provenance, key);
+        // What was found in a file still holds when the user repeats its value.
+        const bool repeats = origin == userOrigin && valueAt(before, key) == valueAt(expanded, key);
+        repeats ? forgetOrigins(provenance, key) : forget(provenance, key);
         if (setsKey(expanded, key) && !key.starts_with('$')) {
             provenance.origins[key] = origin;
         }

@@ -13,6 +13,12 @@ constexpr EnumNames<2> enumNames(TransferMode) {
     return {"async", "blocking"};
 }
 
+/// What does the sharding, where that is not the framework's own optimiser.
+enum class ZeroEngine { DeepSpeed, TorchFsdp2, MegatronFsdp, HyperParallel };
+constexpr EnumNames<4> enumNames(ZeroEngine) {
+    return {"deepspeed", "torch-fsdp2", "megatron-fsdp", "hyper-parallel"};
+}
+
 /// What the user said about the layout. resolveLayout() fills in the rest.
 struct Parallel {
     Setting<int> pp{1};
@@ -25,6 +31,7 @@ struct Parallel {
     Setting<bool> sequenceParallel{false};
     Setting<int> zeroStage{0};
     std::optional<int> zeroGroup;
+    std::optional<ZeroEngine> zeroEngine;
     std::optional<std::string> schedule;
     std::optional<int> groupSize;
     std::optional<int> microbatches;
@@ -47,6 +54,8 @@ struct Parallel {
         field("zero_stage", self.zeroStage,
               "Shard over the replicas: 1 optimiser state, 2 gradients too, 3 weights too.", Bounds{0, 3});
         field("zero_group", self.zeroGroup, "Ranks that ZeRO shards over. Default: all dp x cp replicas.", degree);
+        field("zero_engine", self.zeroEngine,
+              "What does the sharding; its launch rules apply. Default: the framework.");
         field("schedule", self.schedule, "Pipeline schedule. Default: 1f1b, or interleaved when vpp > 1.");
         field("group_size", self.groupSize, "Micro-batches in a group of the interleaved schedule. Default: pp.",
               positiveCount);

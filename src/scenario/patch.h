@@ -33,7 +33,7 @@ public:
     /// Makes the model that this file describes replace an earlier one, but for the keys to keep.
     void replaceModel(std::initializer_list<std::string_view> kept = {});
 
-    /// The file would not launch. The note lapses when the key is set again.
+    /// The file would not launch. The note lapses when the key is changed.
     template <class... Args>
     void error(std::string_view key, fmt::format_string<Args...> format, Args&&... args) {
         note(Severity::Error, key, fmt::format(format, std::forward<Args>(args)...));

@@ -14,7 +14,7 @@ constexpr EnumNames<2> enumNames(Severity) {
 /// The origin of a value that was typed in the window or given with --set.
 inline constexpr std::string_view userOrigin = "user";
 
-/// What an importer found in its file. It lapses when its key is set again.
+/// What an importer found in its file. It lapses when its key gets another value, or comes from another file.
 struct ImportNote {
     Severity severity = Severity::Warning;
     std::string key;

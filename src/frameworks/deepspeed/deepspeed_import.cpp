@@ -77,6 +77,7 @@ void readDeepSpeedPrecision(const ConfigValue& root, const Scenario& whole, Patc
 std::vector<Patch> readDeepSpeedConfig(const Source& source, const ImportContext& context) {
     const ConfigValue root = source.root();
     Patch patch(source.name());
+    patch.set("parallel.zero_engine", nameOf(ZeroEngine::DeepSpeed), "its format");
     readDeepSpeedBatch(root, context.whole, patch);
     readZeroOptimization(root["zero_optimization"], patch);
     readDeepSpeedPrecision(root, context.whole, patch);

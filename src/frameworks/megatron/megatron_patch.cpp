@@ -62,12 +62,15 @@ void readMegatronWorld(const MegatronArgs& args, const Scenario& whole, Patch& p
 void readMegatronZero(const MegatronArgs& args, Patch& patch) {
     const ConfigValue distributed = args.anyOf({"--use-distributed-optimizer"});
     patch.set("parallel.zero_stage", distributed ? 1 : 0, distributed);
+    patch.set("parallel.zero_engine", nullptr, distributed);
     patch.copyCount("parallel.zero_stage", args.has("--deepspeed") ? args["--zero-stage"] : ConfigValue());
     if (const ConfigValue fsdp = args.anyOf({"--use-torch-fsdp2", "--fsdp"})) {
         const ConfigValue strategy = args.optional("--fsdp-sharding-strategy"); // NeMo's.
         patch.set("parallel.zero_stage", strategy.word() == "grad" ? 2 : 3, strategy.otherwise(fsdp));
+        patch.set("parallel.zero_engine", nameOf(ZeroEngine::TorchFsdp2), fsdp);
     }
-    if (args.anyOf({"--use-megatron-fsdp", "--use-custom-fsdp"})) {
+    if (const ConfigValue fsdp = args.anyOf({"--use-megatron-fsdp", "--use-custom-fsdp"})) {
+        patch.set("parallel.zero_engine", nameOf(ZeroEngine::MegatronFsdp), fsdp);
         constexpr auto strategies =
             std::to_array<std::string_view>({"no_shard", "optim", "optim_grads", "optim_grads_params"});
         const ConfigValue strategy = args["--data-parallel-sharding-strategy"];

@@ -48,6 +48,7 @@ std::vector<Patch> readHyperParallelConfig(const Source& source, const ImportCon
     }
     readModelShape(config, patch);
     readHyperParallelDegrees(train["accelerator"], patch);
+    patch.set("parallel.zero_engine", nameOf(ZeroEngine::HyperParallel), "its format");
     const int vpp = patch.copyCount("parallel.vpp",
                                     train["accelerator.pp_interleave_num"].otherwise(model["pp_interleave_num"]), 1);
     patch.copyCount("training.seq_len", root["data.max_seq_len"]);

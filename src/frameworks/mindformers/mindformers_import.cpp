@@ -70,6 +70,7 @@ ConfigValue sequenceLengthWithin(const ConfigValue& section) {
 void readMindFormersTraining(const ConfigValue& root, Patch& patch) {
     const ConfigValue model = root["model.model_config"];
     patch.set("training.framework", "mindformers", "its format");
+    patch.set("parallel.zero_engine", nullptr, "");
     patch.copyCount("training.seq_len", model["seq_length"].otherwise(sequenceLengthWithin(root["train_dataset"])));
     const auto microBatch = patch.copyCount("training.micro_batch", root["runner_config.batch_size"]);
     copyPrecision("training.precision", model["compute_dtype"], patch);

@@ -184,6 +184,7 @@ std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContex
     const ConfigValue root = source.root();
     Patch patch(source.name());
     patch.set("training.framework", "torchtitan", "its format");
+    patch.set("parallel.zero_engine", nullptr, "");
     readTitanModel(root["model"], context.whole, patch);
     readTorchtitanPipeline(root, context.whole, patch);
     const ConfigValue tensor = torchtitanKey(root, "tensor_parallel_degree");

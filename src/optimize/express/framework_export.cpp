@@ -212,6 +212,7 @@ std::size_t nearestPlan(const std::vector<ExportPlan>& choices, const ExportPlan
 /// They are found without the origins, so that no text of the user's can reach the comments.
 void addLaunchProblems(Scenario scenario, const ExportDialect& dialect, Diagnostics& notes) {
     scenario.provenance = {};
+    scenario.parallel.zeroEngine.reset();
     if (*scenario.training.recompute == RecomputePolicy::PerOperator) { // The text has the framework's own kind.
         scenario.training.recompute = dialect.selectPolicy;
     }

@@ -35,7 +35,7 @@ std::vector<T> listedOr(const std::vector<T>& listed, std::vector<T> usual) {
 }
 
 Scenario withoutOwnLayout(Scenario scenario) {
-    scenario.parallel = {.seqSplits = scenario.parallel.seqSplits};
+    scenario.parallel = {.zeroEngine = scenario.parallel.zeroEngine, .seqSplits = scenario.parallel.seqSplits};
     scenario.training.microBatch.reset();
     scenario.training.recompute.reset();
     scenario.training.recomputeModules.clear();
