@@ -39,6 +39,10 @@ void deriveKeysFromOrigins(Scenario& scenario) {
             origins["parallel.zero_engine"] = origins.at("parallel.zero_stage");
         }
     }
+    if (cameFrom("model.mtp_layers", "model_config.mtp_depth")) {
+        scenario.training.offsetsCountMtp = true;
+        origins["training.offsets_count_mtp"] = origins.at("model.mtp_layers");
+    }
 }
 
 /// A colleague's copy has its sources beside it, not under the author's home.

@@ -81,6 +81,7 @@ struct Training {
     std::optional<double> tokenBudget;
     Setting<Precision> momentDtype{Precision::Fp32};
     Setting<Precision> masterDtype{Precision::Fp32};
+    Setting<bool> offsetsCountMtp{false};
 
     static void fields(auto& self, auto& field) {
         field("mode", self.mode, "inference runs the forward passes only.");
@@ -108,6 +109,8 @@ struct Training {
         field("token_budget", self.tokenBudget, "Tokens of the whole run, for the number of days.", Bounds{1, 1e18});
         field("moment_dtype", self.momentDtype, "Type of Adam's two moments.");
         field("master_dtype", self.masterDtype, "Type of the weights that the optimiser updates.");
+        field("offsets_count_mtp", self.offsetsCountMtp,
+              "Exported offsets count the multi-token-prediction layers, as legacy MindFormers models do.");
     }
     bool operator==(const Training&) const = default;
 };

@@ -62,6 +62,15 @@ private slots:
                                      "error of parallel.zero_stage");
     }
 
+    void keepThePredictionLayerInTheOffsets() {
+        verifyOwnValuesChangeNothing({R"(
+parallel_config: {pipeline_stage: 2, micro_batch_num: 4}
+model:
+  model_config: {num_layers: 7, mtp_depth: 1, hidden_size: 512, num_heads: 8, vocab_size: 1024, seq_length: 256}
+)"},
+                                     "mtp_depth: 1\n    offset: 0\n");
+    }
+
     void keepWhatTheImporterFound() {
         verifyOwnValuesChangeNothing({smallFlags + "--recompute-granularity full"}, "needs --recompute-method");
     }

@@ -1,6 +1,5 @@
 #include "frameworks/export_dialect.h"
 #include "frameworks/mindformers/offset_plan.h"
-#include "scenario/layering.h"
 
 #include <algorithm>
 
@@ -55,8 +54,7 @@ std::string mindFormersModelKeys(const ExportPlan& plan) {
         return text;
     }
     std::vector<int> layers = plan.layers();
-    // Only legacy models, which have mtp_depth, count those layers in their offsets.
-    if (originOf(plan.scenario, "model.mtp_layers").ends_with("model_config.mtp_depth")) {
+    if (*plan.scenario.training.offsetsCountMtp) {
         layers.back() += plan.mtpLayers();
         text += fmt::format("    mtp_depth: {}\n", plan.mtpLayers());
     }

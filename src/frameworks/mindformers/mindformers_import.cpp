@@ -223,7 +223,8 @@ std::vector<Patch> readMindFormersConfig(const Source& source, const ImportConte
     readMindFormersTraining(root, patch);
     copyDeviceMemory(root["context.max_device_memory"], context.whole, patch);
     readMindFormersDegrees(root, patch);
-    const bool countsMtp = root["use_legacy"].flag(true);
+    const bool countsMtp = root["use_legacy"].flag(true) && patch.countAt("model.mtp_layers");
+    patch.set("training.offsets_count_mtp", countsMtp ? Json(true) : Json(), root["use_legacy"]);
     readOffsetPlan({.offset = model["offset"],
                     .full = recompute["recompute"],
                     .select = recompute["select_recompute"],
