@@ -1,9 +1,10 @@
 #include "cli/option_checks.h"
 #include "cli/simulation_outputs.h"
+#include "frameworks/registry.h"
+#include "frameworks/sapp/sapp.h"
 #include "optimize/balance/balance.h"
 #include "optimize/express/framework_export.h"
 #include "report/result_json.h"
-#include "scenario/field_traits.h"
 #include "scenario/removals.h"
 
 #include <CLI/CLI.hpp>
@@ -62,12 +63,11 @@ struct BalanceCommand {
     std::optional<std::string> framework;
     BalanceOptions options;
 
-    [[nodiscard]] PlanTarget targetFor(const Scenario& scenario) const {
+    [[nodiscard]] const Framework* targetFor(const Scenario& scenario) const {
         if (framework) {
-            const auto names = choicesOf<PlanTarget>();
-            return static_cast<PlanTarget>(std::ranges::find(names, *framework) - names.begin());
+            return framework == "any" ? nullptr : &frameworkNamed(*framework);
         }
-        return sapp.stages ? PlanTarget::MindFormers : planTargetOf(scenario);
+        return sapp.stages ? &sappTarget() : frameworkOf(scenario);
     }
 
     void run(const Console& console) {
@@ -92,18 +92,28 @@ struct BalanceCommand {
         print(result, *outputs.produce(project, console), console);
     }
 
-    /// In the terms of the framework that the plan was held to, else of MindFormers, which can express the most.
+    /// In the terms of the framework that the plan was held to, else of the one that can express the most.
     [[nodiscard]] std::optional<FrameworkSettings> settingsFor(const Scenario& scenario) const {
         if (costSourceOf(scenario) == CostSource::Graph) {
             return std::nullopt;
         }
-        const ExportTarget other =
-            options.target == PlanTarget::Torchtitan ? ExportTarget::Torchtitan : ExportTarget::MindFormers;
+        if (options.target != nullptr && options.target->dialect == nullptr) {
+            return FrameworkSettings{fmt::format(
+                "# No settings to paste: there is no export to {}. The plan is above.\n", options.target->title)};
+        }
         try {
-            return exportSettings(scenario, options.target == PlanTarget::Megatron ? ExportTarget::Megatron : other);
+            return exportSettings(scenario,
+                                  options.target != nullptr ? *options.target->dialect : mostExpressiveDialect());
         } catch (const Refusal& refusal) {
             return FrameworkSettings{fmt::format("# No settings to paste: {}\n", printable(refusal.what()))};
         }
+    }
+
+    [[nodiscard]] std::string_view targetName() const {
+        if (options.target == nullptr) {
+            return "any";
+        }
+        return options.target->dialect != nullptr ? options.target->dialect->key : options.target->name;
     }
 
     void print(const BalanceResult& result, const Evaluation& evaluation, const Console& console) const {
@@ -118,7 +128,7 @@ struct BalanceCommand {
             json["plan"] = plan;
             json["balance"] = {
                 {"summary", result.summary()},
-                {"framework", nameOf(options.target)},
+                {"framework", targetName()},
                 {"original_step_time", orNull(result.originalStepTime)},
                 {"lower_bound", orNull(result.lowerBound)},
                 {"gap", result.lowerBound ? Json(std::max(0.0, result.stepTime / *result.lowerBound - 1)) : Json()}};
@@ -149,9 +159,11 @@ void addBalanceCommand(CLI::App& app, const Console& console) {
     const auto state = std::make_shared<BalanceCommand>();
     state->input.addTo(*command);
     state->outputs.addTo(*command);
+    std::vector<std::string> targets = frameworkNames();
+    targets.insert(targets.begin(), "any");
     command
         ->add_option("--framework", state->framework, "Hold the plan to what it can express. Default: the scenario's")
-        ->transform(CLI::IsMember(choicesOf<PlanTarget>(), CLI::ignore_case));
+        ->transform(CLI::IsMember(targets, CLI::ignore_case));
     command->add_option("--effort", state->options.effort, "A factor on the work budget")
         ->check(numberWithin(0.001, 1000));
     command

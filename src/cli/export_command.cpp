@@ -1,6 +1,6 @@
 #include "cli/input_options.h"
 #include "cli/output_files.h"
-#include "frameworks/mindformers/yaml_update.h"
+#include "frameworks/registry.h"
 #include "optimize/express/framework_export.h"
 #include "report/result_json.h"
 #include "syntax/files.h"
@@ -15,25 +15,32 @@ struct ExportOptions : InputOptions {
     std::string framework;
     std::string into;
     OutputFiles files;
-
-    [[nodiscard]] ExportTarget target() const {
-        const auto names = enumNames(ExportTarget{});
-        return static_cast<ExportTarget>(std::ranges::find(names, framework) - names.begin());
-    }
 };
 
-std::string textWithin(const std::string& file, const FrameworkSettings& settings) {
+std::string textWithin(const std::string& file, const ExportDialect& dialect, const FrameworkSettings& settings) {
     const std::string original = readTextFile(file);
     try {
-        return updatedMindFormersYaml(original, settings.text);
+        return dialect.updated(original, settings.text);
     } catch (const Refusal& refusal) {
         refuse("", "{}: {}", file, refusal.what());
     }
 }
 
+/// The kinds of file that --into takes.
+std::string updatableFiles() {
+    std::vector<std::string> kinds;
+    for (const ExportDialect* dialect : exportDialects()) {
+        if (dialect->updated != nullptr) {
+            kinds.push_back(fmt::format("{} {}", dialect->name, dialect->form));
+        }
+    }
+    return fmt::format("{}", fmt::join(kinds, " or "));
+}
+
 void runExport(ExportOptions& options, const Console& console) {
-    if (!options.into.empty() && options.target() != ExportTarget::MindFormers) {
-        refuse("--into", "updates a MindFormers YAML only. Leave it out, and paste the settings.");
+    const ExportDialect& dialect = exportDialectNamed(options.framework);
+    if (!options.into.empty() && dialect.updated == nullptr) {
+        refuse("--into", "updates a {} only. Leave it out, and paste the settings.", updatableFiles());
     }
     const Project project = options.project(console);
     const Scenario& scenario = project.scenarios[project.current];
@@ -45,8 +52,8 @@ void runExport(ExportOptions& options, const Console& console) {
     }
     options.files.protect(options.pathsBehind(project));
     FrameworkSettings settings;
-    withOrigins(scenario, [&] { settings = exportSettings(scenario, options.target(), consoleProgress(console)); });
-    const std::string plain = options.into.empty() ? settings.text : textWithin(options.into, settings);
+    withOrigins(scenario, [&] { settings = exportSettings(scenario, dialect, consoleProgress(console)); });
+    const std::string plain = options.into.empty() ? settings.text : textWithin(options.into, dialect, settings);
     const std::string original = options.into.empty() ? "\n" : readFileStart(options.into, limits::configBytes);
     const std::string text = withLineEndsOf(original, plain);
     options.files.write({{"--output", [&](const auto&) {
@@ -84,14 +91,18 @@ void addExportCommand(CLI::App& app, const Console& console) {
         app.add_subcommand("export", "Print the layout, split, recompute and schedule as a framework's settings");
     const auto options = std::make_shared<ExportOptions>();
     options->addTo(*command);
-    const auto names = enumNames(ExportTarget{});
+    std::vector<std::string> names;
+    for (const ExportDialect* dialect : exportDialects()) {
+        names.emplace_back(dialect->key);
+    }
     command->add_option("--to", options->framework, "The framework")
         ->required()
         ->type_name("FRAMEWORK")
-        ->transform(CLI::IsMember(std::vector<std::string>(names.begin(), names.end()), CLI::ignore_case));
+        ->transform(CLI::IsMember(names, CLI::ignore_case));
     command
-        ->add_option("--into", options->into,
-                     "Print this MindFormers YAML with the settings written in; its comments and anchors stay")
+        ->add_option(
+            "--into", options->into,
+            fmt::format("Print this {} with the settings written in; its comments and anchors stay", updatableFiles()))
         ->type_name("FILE");
     options->files.add(*command, "--output", OutputKind::Settings, "OUT", "Write to this file instead of printing");
     command->callback([options, &console] { runExport(*options, console); });

@@ -56,12 +56,12 @@ int scenarioIndex(const Project& project, const std::string& wanted) {
 }
 
 std::string sourceOf(const Scenario& scenario, const std::string& key) {
-    const std::string origin = key.empty() ? "default" : originOf(scenario, key);
-    if (origin == userOrigin) {
+    const Origin origin = key.empty() ? Origin() : originOf(scenario, key);
+    if (origin.isUser()) {
         return "the command line";
     }
-    if (origin != "default") {
-        return origin.ends_with(": " + key) ? origin.substr(0, origin.size() - key.size() - 2) : origin;
+    if (origin != Origin()) {
+        return origin.spelling == key && origin.fallback.empty() ? origin.source : origin.text();
     }
     std::string files;
     for (const std::string& file : scenario.provenance.files) {

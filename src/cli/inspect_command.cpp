@@ -17,7 +17,7 @@ std::string valueText(const Json& value) {
 void printInspection(const Scenario& scenario, const Json& json, const Console& console) {
     std::vector<std::vector<std::string>> rows{{"setting", "value", "from"}};
     for (const std::string& key : leafKeys(json.at("scenario"))) {
-        rows.push_back({key, valueText(valueAt(json.at("scenario"), key)), originOf(scenario, key)});
+        rows.push_back({key, valueText(valueAt(json.at("scenario"), key)), originOf(scenario, key).text()});
     }
     console.printTable(rows, 3);
     rows = {{"derived", "value"}};

@@ -42,7 +42,7 @@ void addKeysCommand(CLI::App& app, const Console& console) {
             return;
         }
         std::vector<std::vector<std::string>> rows;
-        listKeys(scenarioSchema(), "", rows);
+        listKeys(scenarioFileSchema(), "", rows);
         console.printTable(rows, 2);
     });
 }

@@ -2,6 +2,7 @@
 
 #include "estimate/estimate.h"
 #include "estimate/layer_costs.h"
+#include "frameworks/registry.h"
 #include "graph/flexflow/flexflow_graph.h"
 
 #include <cmath>
@@ -83,7 +84,7 @@ ModelFacts graphFactsOf(const GraphInput& input, Diagnostics& diagnostics) {
 LayerProfile graphProfile(const Scenario& scenario, const Layout& layout, const Constants& constants,
                           Diagnostics& diagnostics) {
     requireGraphLayout(layout);
-    const Habits habits(scenario, layout, true);
+    const Habits habits(scenario, layout, frameworkOf(scenario), true);
     ImportedGraph imported = importedGraphOf(*scenario.graph, habits.type, habits.training, diagnostics);
     countedExactly(imported.graph.parameters(), "parameters");
     const std::vector<std::int64_t>& firstShape = scenario.graph->inputShapes[0];

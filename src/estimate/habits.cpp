@@ -13,7 +13,7 @@ double bytesOfPrecision(Precision precision) {
     return precision == Precision::Fp8 ? 1 : 2;
 }
 
-Modules selectedModules(const Scenario& scenario) {
+Modules selectedModules(const Scenario& scenario, Modules usual) {
     Modules modules = 0;
     constexpr auto names = enumNames(Module{});
     for (const std::string& name : scenario.training.recomputeModules) {
@@ -30,14 +30,12 @@ Modules selectedModules(const Scenario& scenario) {
     if (costSourceOf(scenario) == CostSource::Graph) {
         return bitOf(Module::Norm) | bitOf(Module::MlpActivation);
     }
-    return scenario.training.framework == Framework::MindFormers
-               ? bitOf(Module::MlpActivation) | bitOf(Module::MoeActivation)
-               : bitOf(Module::CoreAttention);
+    return usual;
 }
 
-void setGradientTypes(Habits& habits, const Training& training) {
+void setGradientTypes(Habits& habits, const Training& training, const Practice& practice) {
     if (habits.pytorchSharding) {
-        const Precision usual = training.framework == Framework::Torchtitan ? Precision::Fp32 : *training.precision;
+        const Precision usual = practice.sharding.reducesInFp32 ? Precision::Fp32 : *training.precision;
         habits.gradientBytes = bytesOfPrecision(training.gradDtype.value_or(Precision::Fp32));
         habits.reductionBytes =
             bytesOfPrecision(training.gradReduceDtype.value_or(usual == Precision::Fp8 ? Precision::Bf16 : usual));
@@ -52,7 +50,7 @@ void setGradientTypes(Habits& habits, const Training& training) {
     habits.reductionBytes = bytesOfPrecision(training.gradReduceDtype.value_or(habits.zeroStage >= 2 ? made : held));
 }
 
-void setReplicaTraffic(Habits& habits, const Scenario& scenario, const Layout& layout) {
+void setReplicaTraffic(Habits& habits, const Layout& layout, const Practice& practice) {
     // PyTorch's pipelines keep weights gathered and gradients unreduced until the last micro-batch.
     const bool keepsWhole = habits.pytorchSharding && layout.pp() > 1;
     const int stage = keepsWhole ? std::min(habits.zeroStage, 1) : habits.zeroStage;
@@ -62,71 +60,67 @@ void setReplicaTraffic(Habits& habits, const Scenario& scenario, const Layout& l
     habits.gathersForForward = stage == 3 || (stage == 2 && habits.pytorchSharding && habits.training);
     habits.gathersForBackward = stage == 3;
     habits.scattersEachBackward = stage >= 2;
-    habits.reducesWhole = stage == 0 || (stage == 1 && scenario.training.framework == Framework::MegatronDeepSpeed);
+    habits.reducesWhole = stage == 0 || (stage == 1 && practice.sharding.allReducesUnderZero1);
 }
 
-void setOverlap(Habits& habits, const Scenario& scenario, const Layout& layout, bool early) {
+void setOverlap(Habits& habits, const Scenario& scenario, const Layout& layout, const Practice::Overlaps& usual) {
     const Overlap& overlap = scenario.training.overlap;
     const bool bucketsGiven = scenario.cluster.gradientFusion != GradientFusion();
-    const bool mindFormers = scenario.training.framework == Framework::MindFormers;
-    const bool usualForData = bucketsGiven || habits.zeroStage >= 2 || !(early || (mindFormers && layout.pp() > 1));
+
+    const bool usualForData =
+        bucketsGiven || habits.zeroStage >= 2 || (usual.data && (usual.dataUnderPipeline || layout.pp() == 1));
     habits.overlapsData = overlap.dp.value_or(usualForData);
     habits.overlapsTensor = overlap.tp.value_or(false);
-    habits.overlapsPipeline = overlap.pp.value_or(!early);
+    habits.overlapsPipeline = overlap.pp.value_or(usual.pipeline);
+    habits.overlapsTensorBackward = usual.tensorBackward;
 
     habits.overlapsExperts = overlap.ep.value_or(false) && !layout.schedule->fusesBlocks;
     habits.fusesExperts = overlap.ep.value_or(true) && !habits.overlapsExperts;
 }
 
-AttentionKernel usualKernel(Framework framework, bool compiled, bool classicModel) {
-    if (framework == Framework::MegatronTe || framework == Framework::MindFormers) {
-        return AttentionKernel::Vendor;
-    }
-    // Without rotary positions a bias is added to the scores, which PyTorch's eager path leaves to older kernels.
-    return framework == Framework::Fsdp && classicModel && !compiled ? AttentionKernel::Flash1
-                                                                     : AttentionKernel::Flash2;
+void setKernels(Habits& habits, const Scenario& scenario, const Practice::Kernels& usual, bool classicModel) {
+    const bool compiled = *scenario.training.compiled;
+    habits.launching = compiled ? Launching::Compiled : usual.launching;
+    habits.attentionKernel = scenario.estimator.attentionKernel.value_or(
+        usual.oldAttentionForClassicModels && classicModel && !compiled ? AttentionKernel::Flash1 : usual.attention);
+    habits.dropout = habits.training && scenario.model &&
+                     scenario.model->dropout.value_or(usual.dropoutInClassicModels && classicModel);
+    habits.fusedProjections = !habits.pytorchSharding || classicModel;
+    // A classic block's LayerNorm and GELU are single kernels even in eager PyTorch.
+    habits.fusedElementwise = !habits.pytorchSharding || compiled || classicModel;
+    habits.fusedLoss = scenario.training.fusedCrossEntropy.value_or(usual.fusedLoss || compiled);
+    habits.fusedAccumulation = usual.fusedAccumulation;
+    habits.keepsGradientStandIns = usual.keepsGradientStandIns && habits.training;
+    habits.splitsTransfers = usual.splitsTransfers;
 }
+
+/// With no framework named: a current, well-tuned one.
+constexpr Practice unnamedPractice{
+    .kernels = {.launching = Launching::Eager, .fusedLoss = true, .keepsGradientStandIns = false}};
 
 } // namespace
 
-Habits::Habits(const Scenario& scenario, const Layout& layout, bool classicModel)
+Habits::Habits(const Scenario& scenario, const Layout& layout, const Framework* framework, bool classicModel)
     : training(!layout.shape.forwardOnly), zeroStage(*scenario.parallel.zeroStage),
-      sync(*scenario.cluster.parameterSync), selected(selectedModules(scenario)) {
+      sync(*scenario.cluster.parameterSync) {
     const Training& given = scenario.training;
-    const Framework framework = given.framework.value_or(Framework::MegatronTe);
-    const bool early = framework == Framework::Megatron || framework == Framework::MegatronDeepSpeed;
-    const bool mindFormers = framework == Framework::MindFormers;
+    const Practice& practice = framework != nullptr ? framework->practice : unnamedPractice;
+    selected = selectedModules(scenario, practice.recompute.selected);
     type = *given.precision == Precision::Fp32 ? DataType::Float : DataType::Half;
     fp8 = *given.precision == Precision::Fp8;
-    pytorchSharding = framework == Framework::Torchtitan || framework == Framework::Fsdp;
-    setGradientTypes(*this, given);
+    pytorchSharding = practice.sharding.pytorch;
+    setGradientTypes(*this, given, practice);
     momentBytes = bytesOfPrecision(*given.momentDtype);
     updatedBytes = pytorchSharding || type != DataType::Float ? bytesOfPrecision(*given.masterDtype) : 4;
     masterBytes = pytorchSharding || type == DataType::Float ? 0 : updatedBytes;
-    setReplicaTraffic(*this, scenario, layout);
-    setOverlap(*this, scenario, layout, early);
-    overlapsTensorBackward = framework == Framework::Megatron || framework == Framework::MegatronTe;
-
-    if (*given.compiled || mindFormers) {
-        launching = Launching::Compiled;
-    } else if (given.framework != Framework::MegatronTe) {
-        launching = Launching::Eager;
-    }
-    attentionKernel =
-        scenario.estimator.attentionKernel.value_or(usualKernel(framework, *given.compiled, classicModel));
-    dropout = training && scenario.model && scenario.model->dropout.value_or(early && classicModel);
-    fusedProjections = !pytorchSharding || classicModel;
-    // A classic block's LayerNorm and GELU are single kernels even in eager PyTorch.
-    fusedElementwise = !pytorchSharding || *given.compiled || classicModel;
-    fusedLoss = given.fusedCrossEntropy.value_or(!given.framework || framework == Framework::Fsdp || *given.compiled);
-    fusedAccumulation = framework == Framework::Megatron || framework == Framework::MegatronTe;
-    keepsGradientStandIns = given.framework == Framework::MegatronTe && training;
-    regathers = !pytorchSharding && !mindFormers;
+    setReplicaTraffic(*this, layout, practice);
+    setOverlap(*this, scenario, layout, practice.overlaps);
+    setKernels(*this, scenario, practice.kernels, classicModel);
+    regathers = practice.recompute.regathers;
     const auto& byLayer = given.recomputeLayers;
-    hasCommMode =
-        mindFormers || (byLayer && (byLayer->counts[RecomputeMode::Comm] || byLayer->counts[RecomputeMode::Both]));
-    splitsTransfers = early;
-    stopsRecomputeEarly = framework == Framework::Torchtitan;
+    hasCommMode = practice.recompute.hasCommMode ||
+                  (byLayer && (byLayer->counts[RecomputeMode::Comm] || byLayer->counts[RecomputeMode::Both]));
+    stopsRecomputeEarly = practice.recompute.stopsEarly;
 
     perOperator = *given.recompute == RecomputePolicy::PerOperator;
     unevenExperts = *given.moeRouting == MoeRouting::Dropless;

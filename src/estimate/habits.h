@@ -1,18 +1,16 @@
 #pragma once
 
+#include "frameworks/framework.h"
 #include "graph/graph.h"
 #include "schedule/layout.h"
 
 namespace bubblescope {
 
-/// How operators reach the device, which sets the host's time for each.
-enum class Launching { Library, Eager, Compiled };
-
 /// How the run does things: what the scenario says, else what its framework usually does. With no framework named,
 /// that is a current, well-tuned one.
 struct Habits {
     /// `classicModel` as in ModelShape::isClassic().
-    Habits(const Scenario& scenario, const Layout& layout, bool classicModel);
+    Habits(const Scenario& scenario, const Layout& layout, const Framework* framework, bool classicModel);
 
     bool training = true;
     DataType type = DataType::Half;

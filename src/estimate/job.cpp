@@ -1,5 +1,7 @@
 #include "estimate/job.h"
 
+#include "frameworks/registry.h"
+
 #include <cmath>
 #include <numeric>
 
@@ -50,10 +52,11 @@ ParallelSizes sizesOf(const Scenario& scenario, const Layout& layout) {
 
 Job::Job(const Scenario& scenario, const Layout& layout, const Constants& fitted, bool classicModel,
          double dynamicRatio)
-    : constants(fitted), habits(scenario, layout, classicModel), device(deviceOf(scenario.cluster)),
-      sizes(sizesOf(scenario, layout)), grids(rankGridsOf(sizes, *scenario.parallel.rankOrder)),
-      network(networkOf(device, fitted)), calibration(scenario.estimator.calibration),
-      recomputeCost(*scenario.estimator.recomputeCost), scoring(*scenario.estimator.metric == CostMetric::Flop),
+    : constants(fitted), habits(scenario, layout, frameworkOf(scenario), classicModel),
+      device(deviceOf(scenario.cluster)), sizes(sizesOf(scenario, layout)),
+      grids(rankGridsOf(sizes, *scenario.parallel.rankOrder)), network(networkOf(device, fitted)),
+      calibration(scenario.estimator.calibration), recomputeCost(*scenario.estimator.recomputeCost),
+      scoring(*scenario.estimator.metric == CostMetric::Flop),
       tensorGroup(grids.dense.span(grids.dense.axesOf("tp"), device.devicesPerNode)),
       contextGroup(grids.dense.span(grids.dense.axesOf("cp"), device.devicesPerNode)),
       expertGroup(grids.expert.span(grids.expert.axesOf("ep"), device.devicesPerNode)),

@@ -4,6 +4,7 @@
 #include "cluster/hccl/gradient_fusion.h"
 #include "estimate/gradient_buckets.h"
 #include "estimate/replica_costs.h"
+#include "frameworks/registry.h"
 #include "scenario/layering.h"
 
 #include <nlohmann/json.hpp>
@@ -83,11 +84,12 @@ void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
         explanation.trust = fmt::format("No measured run stands behind {}; the error is unknown.", explanation.device);
     } else if (costSourceOf(evaluation.scenario) == CostSource::Graph || evaluation.layout.shape.forwardOnly) {
         explanation.trust = "Only transformer training was measured, so the error here is unknown.";
-    } else if (*evaluation.scenario.training.precision == Precision::Fp32 ||
-               evaluation.scenario.training.framework == Framework::MindFormers) {
+    } else if (*evaluation.scenario.training.precision == Precision::Fp32) {
+        explanation.trust = "No run in fp32 was measured, so the error here is unknown.";
+    } else if (const Framework* framework = frameworkOf(evaluation.scenario);
+               framework != nullptr && !framework->isMeasured) {
         explanation.trust =
-            fmt::format("No run {} was measured, so the error here is unknown.",
-                        *evaluation.scenario.training.precision == Precision::Fp32 ? "in fp32" : "under MindFormers");
+            fmt::format("No run under {} was measured, so the error here is unknown.", framework->title);
     } else {
         explanation.typicalError = shippedFit().typicalError;
         explanation.trust =

@@ -1,6 +1,6 @@
 #include "evaluate/idle_settings.h"
 
-#include "frameworks/key_spelling.h"
+#include "scenario/layering.h"
 #include "schedule/layer_plan.h"
 
 #include <fmt/format.h>
@@ -41,7 +41,7 @@ private:
     void idleIf(bool condition, std::string_view when, std::initializer_list<Choice> choices) {
         std::vector<std::string_view> keys;
         for (const Choice& choice : choices) {
-            if (condition && choice.made && !cameFromFramework(m_scenario, choice.key)) {
+            if (condition && choice.made && spellingOf(m_scenario, choice.key) == choice.key) {
                 keys.emplace_back(choice.key);
             }
         }

@@ -4,6 +4,7 @@
 #include "estimate/estimate.h"
 #include "evaluate/idle_settings.h"
 #include "frameworks/launch_rules.h"
+#include "frameworks/registry.h"
 #include "scenario/layering.h"
 #include "schedule/layer_plan.h"
 
@@ -42,18 +43,19 @@ void warnOfUnusedCosts(const Scenario& scenario, Diagnostics& warnings) {
 }
 
 void warnOfLimit(const Scenario& scenario, const Device& device, Diagnostics& warnings) {
-    // MindFormers' configs cap memory a little below the device that they were written for.
+    // A framework's config caps memory a little below the device that it was written for.
     constexpr double usualCap = 0.85;
     if (!scenario.memoryLimit || !device.memoryGib) {
         return;
     }
-    const std::string origin = originOf(scenario, "memory_limit");
+    const Origin origin = originOf(scenario, "memory_limit");
     const bool above = *scenario.memoryLimit > *device.memoryGib;
-    if (above || (origin.ends_with("max_device_memory") && *scenario.memoryLimit < usualCap * *device.memoryGib)) {
+    if (above || (spellingOf(scenario, "memory_limit") != "memory_limit" &&
+                  *scenario.memoryLimit < usualCap * *device.memoryGib)) {
         warnings.push_back(
             warning("memory_limit", "is {} (from {}), {} the {} of {}. Set it to null to use the device's.",
-                    formatMemory(*scenario.memoryLimit, Units::Physical), origin, above ? "more than" : "well below",
-                    formatMemory(*device.memoryGib, Units::Physical), device.name));
+                    formatMemory(*scenario.memoryLimit, Units::Physical), origin.text(),
+                    above ? "more than" : "well below", formatMemory(*device.memoryGib, Units::Physical), device.name));
     }
 }
 
@@ -130,7 +132,7 @@ Diagnostics importNotes(const Scenario& scenario) {
     for (const ImportNote& note : scenario.provenance.notes) {
         diagnostics.push_back({note.severity, note.key, note.message});
     }
-    std::ranges::move(launchProblems(scenario), std::back_inserter(diagnostics));
+    std::ranges::move(launchProblems(scenario, frameworkOf(scenario)), std::back_inserter(diagnostics));
     return diagnostics;
 }
 

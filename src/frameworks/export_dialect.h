@@ -20,9 +20,12 @@ struct ExportPlan {
 
 /// What one framework can say, and how.
 struct ExportDialect {
+    std::string_view key; ///< The value of --to.
     std::string_view name;
     std::string_view version;
-    Framework framework = Framework::Megatron;
+    std::string_view form;      ///< What its text is: "YAML".
+    std::string_view checkedAs; ///< The framework whose schedules and launch rules apply.
+    bool splitsSequences = false;
 
     bool allowsEmptyMiddleStages = false;
     /// What its selective recompute repeats.
@@ -34,11 +37,9 @@ struct ExportDialect {
     /// Changes the other settings that it cannot express, with a note for each.
     void (*adapt)(Scenario&, Diagnostics&) = nullptr;
     std::string (*text)(const ExportPlan&) = nullptr;
+    /// The user's own file with that text written in. Null where it can only be pasted.
+    std::string (*updated)(std::string_view original, std::string_view settings) = nullptr;
 };
-
-const ExportDialect& mindFormersDialect();
-const ExportDialect& megatronDialect();
-const ExportDialect& torchtitanDialect();
 
 /// These layers by stage, with at most `most` of each stage in one mode and the rest in none.
 LayerPlan planWithMode(std::span<const int> layers, RecomputeMode mode, int most = limits::layers);

@@ -1,47 +1,50 @@
 #pragma once
 
 #include "base/diagnostic.h"
-#include "frameworks/key_spelling.h"
+#include "frameworks/framework.h"
+#include "scenario/layering.h"
 
 #include <algorithm>
 
 namespace bubblescope {
 
-/// What the launch rules share: the sizes, and messages in the keys of the user's own files.
+/// A scenario under the launch rules: its sizes, and messages in the keys of the user's own files.
 class LaunchCheck {
 public:
-    LaunchCheck(const Scenario& scenario, Diagnostics& problems)
-        : m_scenario(scenario), m_parallel(scenario.parallel), m_training(scenario.training), m_pp(*m_parallel.pp),
-          m_tp(*m_parallel.tp), m_cp(*m_parallel.cp), m_problems(problems) {}
+    LaunchCheck(const Scenario& checked, const Framework* itsFramework)
+        : scenario(checked), framework(itsFramework), parallel(checked.parallel), training(checked.training),
+          pp(*parallel.pp), tp(*parallel.tp), cp(*parallel.cp) {}
 
-protected:
-    [[nodiscard]] std::string nameOfKey(const std::string& key) const { return spellingOf(m_scenario, key); }
+    const Scenario& scenario;
+    const Framework* framework; ///< Null if it names none.
+    const Parallel& parallel;
+    const Training& training;
+    std::int64_t pp;
+    std::int64_t tp;
+    std::int64_t cp;
+    std::optional<std::int64_t> dp;           ///< Where it is known.
+    std::optional<std::int64_t> microbatches; ///< Where it is known, and there is a pipeline.
+    Diagnostics problems;
 
-    [[nodiscard]] std::string setting(const std::string& key, std::int64_t value) const {
-        return fmt::format("{} ({})", nameOfKey(key), value);
+    [[nodiscard]] std::string nameOf(std::string_view key) const { return spellingOf(scenario, key); }
+    [[nodiscard]] std::string setting(std::string_view key, std::int64_t value) const {
+        return fmt::format("{} ({})", nameOf(key), value);
     }
-
-    [[nodiscard]] bool isOneOf(std::initializer_list<Framework> frameworks) const {
-        return m_training.framework && std::ranges::find(frameworks, *m_training.framework) != frameworks.end();
+    [[nodiscard]] std::string nameOfBatch() const {
+        return nameOf(parallel.microbatches ? "parallel.microbatches" : "training.global_batch");
     }
-
-    [[nodiscard]] bool isMegatron() const { return isOneOf({Framework::Megatron, Framework::MegatronTe}); }
+    [[nodiscard]] std::string schedule() const;
 
     template <class... Args>
     void error(std::string key, fmt::format_string<Args...> format, Args&&... args) {
-        m_problems.push_back({Severity::Error, std::move(key), fmt::format(format, std::forward<Args>(args)...)});
+        problems.push_back({Severity::Error, std::move(key), fmt::format(format, std::forward<Args>(args)...)});
     }
-
-    const Scenario& m_scenario;
-    const Parallel& m_parallel;
-    const Training& m_training;
-    std::int64_t m_pp;
-    std::int64_t m_tp;
-    std::int64_t m_cp;
-    Diagnostics& m_problems;
+    /// Says whether there are that many, or may be. `who` needs them.
+    bool requireMicrobatches(std::int64_t least, std::string_view who);
 };
 
-/// The rules on the batch, the schedule and recompute.
-void checkScheduleRules(const Scenario& scenario, std::optional<std::int64_t> replicas, Diagnostics& problems);
+/// The rules that all frameworks share. The first finds the replicas, and the second the micro-batches.
+void checkSizes(LaunchCheck& check);
+void checkBatchAndSchedule(LaunchCheck& check);
 
 } // namespace bubblescope

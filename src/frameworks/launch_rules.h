@@ -1,14 +1,15 @@
 #pragma once
 
+#include "frameworks/framework.h"
 #include "scenario/scenario.h"
 
 namespace bubblescope {
 
-/// The schedules that a framework has, the usual ones first.
-std::vector<std::string_view> schedulesOf(Framework framework);
+/// Why the framework would not launch the scenario, in the keys of the files that the values came from, each with a
+/// fix. Empty without a framework or a parallel.zero_engine.
+Diagnostics launchProblems(const Scenario& scenario, const Framework* framework);
 
-/// Why the scenario's framework would not launch it, in the keys of the files that the values came from, each with a
-/// fix. Empty for a scenario that names no framework and came from no framework's file. Never refuses.
-Diagnostics launchProblems(const Scenario& scenario);
+/// Whether the schedule is one of those that, in whole groups of pp micro-batches, are the same interleaved order.
+bool isPlainInterleaving(std::string_view schedule);
 
 } // namespace bubblescope

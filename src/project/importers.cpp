@@ -1,33 +1,27 @@
+#include "project/importers.h"
+
 #include "base/text.h"
-#include "scenario/importer.h"
+#include "frameworks/registry.h"
 
 #include <fmt/format.h>
 
 namespace bubblescope {
 
+const Importer& orderCsvImporter();
 const Importer& flexFlowImporter();
-const Importer& megatronLogImporter();
-const Importer& megatronScriptImporter();
-const Importer& megatronYamlImporter();
-const Importer& nemoImporter();
-const Importer& sappLayersImporter();
-const Importer& dryRunImporter();
-const Importer& mindFormersImporter();
-const Importer& hyperParallelImporter();
-const Importer& sappPlanImporter();
-const Importer& torchtitanImporter();
-const Importer& deepSpeedImporter();
 const Importer& huggingFaceImporter();
 const Importer& scenarioImporter();
 
 const Importer& importerOf(const Source& source) {
     // The first that recognises a file reads it. Plain-text formats lead, as their first line can look like YAML.
-    static const std::array table{
-        &orderCsvImporter(),     &flexFlowImporter(),      &megatronLogImporter(), &megatronScriptImporter(),
-        &megatronYamlImporter(), &nemoImporter(),          &sappLayersImporter(),  &dryRunImporter(),
-        &mindFormersImporter(),  &hyperParallelImporter(), &sappPlanImporter(),    &torchtitanImporter(),
-        &deepSpeedImporter(),    &huggingFaceImporter(),   &scenarioImporter(),
-    };
+    static const auto table = [] {
+        std::vector all{&orderCsvImporter(), &flexFlowImporter()};
+        for (const FrameworkFolder* folder : frameworkFolders()) {
+            all.insert(all.end(), folder->importers.begin(), folder->importers.end());
+        }
+        all.insert(all.end(), {&huggingFaceImporter(), &scenarioImporter()});
+        return all;
+    }();
     if (trimmed(source.text()).empty()) {
         refuse("", "the file is empty. Give a scenario, a model config or a framework's config.");
     }

@@ -1,6 +1,8 @@
 #include "project/loader.h"
 
 #include "base/text.h"
+#include "frameworks/registry.h"
+#include "project/importers.h"
 #include "project/kept_variables.h"
 #include "project/reloading.h"
 #include "project/sources.h"
@@ -19,7 +21,6 @@ namespace bubblescope {
 namespace {
 
 constexpr std::int64_t bytesThatTellAFormat = 1 << 16;
-constexpr std::string_view defaultOrigin = "default";
 
 struct FileLayer {
     Source source;
@@ -219,13 +220,14 @@ Scenario withTracesAndSettings(const Scenario& ofFiles, std::span<const std::fil
         return withTraceRefreshed(withSettings, request.progress);
     }
     const Json replay = importTrace(traces, withSettings, request.progress);
-    return withTypedSettings(layered(ofFiles, replay, validUtf8(traces[0].filename().string())), request.settings);
+    return withTypedSettings(layered(ofFiles, replay, Origin::file(validUtf8(traces[0].filename().string()))),
+                             request.settings);
 }
 
 /// A name that nobody chose follows the model, or else is the first file's.
 void giveDefaultName(Scenario& scenario, const std::vector<FileLayer>& layers) {
     auto& origins = scenario.provenance.origins;
-    const bool isChosen = !scenario.name.empty() && !(origins.contains("name") && origins["name"] == defaultOrigin);
+    const bool isChosen = !scenario.name.empty() && !(origins.contains("name") && origins["name"] == Origin());
     if (isChosen || (!layers.empty() && layers[0].project)) {
         return;
     }
@@ -235,7 +237,7 @@ void giveDefaultName(Scenario& scenario, const std::vector<FileLayer>& layers) {
         scenario.name = layers[0].source.title();
     }
     if (!scenario.name.empty()) {
-        origins["name"] = defaultOrigin;
+        origins["name"] = Origin();
     }
 }
 
@@ -261,6 +263,9 @@ Project load(const LoadRequest& request) {
     for (Scenario& scenario : project.scenarios) {
         scenario = withTracesAndSettings(scenario, traces, request);
         giveDefaultName(scenario, layers);
+        if (const Framework* framework = frameworkOf(scenario)) {
+            scenario.training.framework = framework->name;
+        }
     }
     return project;
 }

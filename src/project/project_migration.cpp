@@ -25,7 +25,7 @@ void listVariablesAskedFor(ImportNote& note) {
 void deriveKeysFromOrigins(Scenario& scenario) {
     auto& origins = scenario.provenance.origins;
     const auto cameFrom = [&](const std::string& key, std::string_view spelling) {
-        return origins.contains(key) && origins.at(key).find(spelling) != std::string::npos;
+        return origins.contains(key) && origins.at(key).spelling.find(spelling) != std::string::npos;
     };
     for (const auto& [spelling, engine] : {std::pair{"zero_optimization", ZeroEngine::DeepSpeed},
                                            {"--use-torch-fsdp2", ZeroEngine::TorchFsdp2},

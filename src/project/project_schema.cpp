@@ -1,5 +1,6 @@
 #include "project/project_schema.h"
 
+#include "frameworks/registry.h"
 #include "project/project.h"
 #include "scenario/schema.h"
 
@@ -27,6 +28,13 @@ Json projectSchema() {
           {"type", "object"}}},
         {"scenarios", {{"type", "array"}, {"minItems", 1}, {"items", std::move(scenario)}}},
     };
+    return schema;
+}
+
+Json scenarioFileSchema() {
+    Json schema = scenarioSchema();
+    schema["properties"]["model"]["type"] = Json::array({"object", "string"});
+    schema["properties"]["training"]["properties"]["framework"]["enum"] = frameworkNames();
     return schema;
 }
 

@@ -16,14 +16,13 @@ Json settingsFromNoFile(const Scenario& scenario) {
     const Json settings = writeSettings(scenario);
     Json kept = Json::object();
     for (const std::string& key : leafKeys(settings)) {
-        const std::string origin = originOf(scenario, key);
+        const Origin origin = originOf(scenario, key);
         const auto isItsFile = [&](const std::string& file) {
-            const std::string name = std::filesystem::path(file).filename().string();
-            return origin == name || origin.starts_with(name + ':');
+            return origin.isFrom(std::filesystem::path(file).filename().string());
         };
-        if (origin != "default" && std::ranges::none_of(scenario.provenance.files, isItsFile)) {
+        if (origin != Origin() && std::ranges::none_of(scenario.provenance.files, isItsFile)) {
             kept[pointerTo(key)] = valueAt(settings, key);
-            kept["provenance"]["origins"][key] = origin;
+            kept["provenance"]["origins"][key] = origin.text();
         }
     }
     return kept;

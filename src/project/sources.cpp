@@ -22,8 +22,9 @@ std::string fileNameOf(const std::string& source) {
 /// Origins and a kept trace name a source without its folder.
 void followNewFileName(Scenario& scenario, const std::string& before, const std::string& after) {
     for (auto& [key, origin] : scenario.provenance.origins) {
-        if (origin == before || origin.starts_with(before + ':')) {
-            origin.replace(0, before.size(), after);
+        if (origin.isFrom(before)) {
+            origin = origin.source == before ? Origin{origin.kind, after, origin.spelling, origin.fallback}
+                                             : Origin::file(after);
         }
     }
     if (scenario.measured && scenario.measured->trace) {

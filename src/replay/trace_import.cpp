@@ -126,7 +126,7 @@ void setDotted(Json& json, std::string_view key, Json value) {
 }
 
 /// The replay's settings, with a null for each of the context's that would mix with them.
-Json patchOver(const Scenario& context, Scenario replay, const std::string& origin) {
+Json patchOver(const Scenario& context, Scenario replay, const Origin& origin) {
     static constexpr auto replaced = std::to_array<std::string_view>(
         {"stages.", "measured.trace.", "order", "parallel.group_size", "parallel.seq_splits", "training.mode"});
     const Json before = writeSettings(context);
@@ -135,11 +135,11 @@ Json patchOver(const Scenario& context, Scenario replay, const std::string& orig
         const Json given = key.starts_with("parallel.") ? valueAt(before, key) : Json();
         const auto from = context.provenance.origins.find(key);
         if (given.is_primitive() && !given.is_null() && given != valueAt(patch, key) &&
-            from != context.provenance.origins.end() && from->second != userOrigin && from->second != origin) {
+            from != context.provenance.origins.end() && !from->second.isUser() && from->second != origin) {
             replay.provenance.notes.push_back(
                 {Severity::Warning, key,
                  fmt::format("the trace shows {}, which replaces the {} of {}. Check that both are of one run.",
-                             valueAt(patch, key).dump(), given.dump(), from->second)});
+                             valueAt(patch, key).dump(), given.dump(), from->second.text())});
         }
         if (!key.starts_with("measured.options.")) {
             replay.provenance.origins[key] = origin;
@@ -178,7 +178,7 @@ Json importTrace(std::span<const std::filesystem::path> paths, const Scenario& c
             replay.provenance.files.push_back(sourceName(path));
             replay.provenance.digests[sourceName(path)] = digestOfTrace(path);
         }
-        return patchOver(known, std::move(replay), name + ": trace");
+        return patchOver(known, std::move(replay), {Origin::Kind::File, name, "trace"});
     } catch (const Refusal& refusal) {
         Diagnostic diagnostic = refusal.diagnostic();
         if (diagnostic.message.find(name) == std::string::npos) {
@@ -221,7 +221,7 @@ Scenario withTraceRead(const Scenario& scenario, const Progress& progress) {
     for (const auto& [key, origin] : scenario.provenance.origins) {
         const bool isWhatIf = key.starts_with("parallel.") || key.starts_with("p2p.") || key == "order" ||
                               (key.starts_with("stages.") && result.stages);
-        if (origin == userOrigin && isWhatIf && !valueAt(settings, key).is_null()) {
+        if (origin.isUser() && isWhatIf && !valueAt(settings, key).is_null()) {
             result = withSetting(result, key, valueAt(settings, key));
         }
     }

@@ -108,7 +108,7 @@ Table setupTable(const Scenario& scenario) {
             const std::string value = valueAsTyped(valueAt(settings, key));
             table.rows.push_back({{key},
                                   {value.size() > longestValue ? excerpt(value) : value},
-                                  {origin != origins.end() ? origin->second : std::string(userOrigin)}});
+                                  {(origin != origins.end() ? origin->second : Origin::user()).text()}});
         }
     }
     return table;

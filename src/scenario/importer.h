@@ -12,7 +12,7 @@ struct ImportContext {
     std::map<std::string, std::string> variables; ///< For launch scripts.
 };
 
-/// One format. Its file defines one of these, and importers.cpp lists it.
+/// One format. Its file defines one of these, and its framework's folder or project/importers.cpp lists it.
 struct Importer {
     std::string_view name;
     bool (*recognises)(const Source&) = nullptr;
@@ -20,10 +20,5 @@ struct Importer {
     std::vector<Patch> (*read)(const Source&, const ImportContext&) = nullptr;
     bool usesOtherLayers = false;
 };
-
-const Importer& orderCsvImporter();
-
-/// Told by content. Refuses a file of no known format.
-const Importer& importerOf(const Source& source);
 
 } // namespace bubblescope

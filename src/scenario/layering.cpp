@@ -172,7 +172,7 @@ void appendProvenance(Provenance& provenance, const Provenance& added) {
 
 } // namespace
 
-Scenario layered(const Scenario& base, const Json& patch, std::string_view origin) {
+Scenario layered(const Scenario& base, const Json& patch, const Origin& origin) {
     Json expanded = patch;
     if (const Json* model = findKey(patch, "model"); model != nullptr && model->is_string()) {
         expanded["model"] = modelPreset(model->get<std::string>());
@@ -192,7 +192,7 @@ Scenario layered(const Scenario& base, const Json& patch, std::string_view origi
 
     for (const std::string& key : leafKeys(expanded)) {
         // What was found in a file still holds when the user repeats its value.
-        const bool repeats = origin == userOrigin && valueAt(before, key) == valueAt(expanded, key);
+        const bool repeats = origin.isUser() && valueAt(before, key) == valueAt(expanded, key);
         repeats ? forgetOrigins(provenance, key) : forget(provenance, key);
         if (setsKey(expanded, key) && !key.starts_with('$')) {
             provenance.origins[key] = origin;
@@ -203,7 +203,7 @@ Scenario layered(const Scenario& base, const Json& patch, std::string_view origi
     return result;
 }
 
-Scenario withSetting(const Scenario& base, std::string_view key, const Json& value, std::string_view origin) {
+Scenario withSetting(const Scenario& base, std::string_view key, const Json& value, const Origin& origin) {
     const auto parts = splitAt(key, ".");
     if (std::ssize(parts) > limits::nesting ||
         std::ranges::any_of(parts, [](std::string_view part) { return part.empty(); })) {
@@ -246,12 +246,18 @@ std::vector<std::string> leafKeys(const Json& scenario) {
     return keys;
 }
 
-std::string originOf(const Scenario& scenario, std::string_view key) {
+Origin originOf(const Scenario& scenario, std::string_view key) {
     const auto& origins = scenario.provenance.origins;
     if (const auto found = origins.find(std::string(key)); found != origins.end()) {
         return found->second;
     }
-    return valueAt(writeSettings(scenario), key).is_null() ? "default" : std::string(userOrigin);
+    return valueAt(writeSettings(scenario), key).is_null() ? Origin() : Origin::user();
+}
+
+std::string spellingOf(const Scenario& scenario, std::string_view key) {
+    const auto& origins = scenario.provenance.origins;
+    const auto found = origins.find(std::string(key));
+    return found == origins.end() || found->second.spelling.empty() ? std::string(key) : found->second.spelling;
 }
 
 } // namespace bubblescope

@@ -29,9 +29,9 @@ Patch::Patch(std::string file, Json settings) : m_file(std::move(file)), m_setti
 
 void Patch::set(std::string_view key, Json value, std::string_view theirKey) {
     if (value.is_null() || theirKey.empty()) {
-        m_theirKeys.erase(std::string(key));
+        m_origins.erase(std::string(key));
     } else {
-        m_theirKeys[std::string(key)] = validUtf8(theirKey);
+        m_origins[std::string(key)] = {Origin::Kind::File, m_file, validUtf8(theirKey)};
     }
     Json* node = &m_settings;
     for (const std::string_view part : splitAt(key, ".")) {
@@ -41,7 +41,10 @@ void Patch::set(std::string_view key, Json value, std::string_view theirKey) {
 }
 
 void Patch::set(std::string_view key, Json value, const ConfigValue& from) {
-    set(key, std::move(value), from ? from.name() : from.name() + " (default)");
+    set(key, std::move(value), from.name());
+    if (const auto origin = m_origins.find(key); origin != m_origins.end()) {
+        origin->second.fallback = from ? validUtf8(from.fallback()) : "default";
+    }
 }
 
 void Patch::leaveOut(std::string_view key) {
@@ -150,17 +153,17 @@ std::optional<int> Patch::countAt(std::string_view key) const {
 Scenario Patch::over(const Scenario& base) const {
     Scenario scenario;
     try {
-        scenario = layered(base, m_settings, m_file);
+        scenario = layered(base, m_settings, Origin::file(m_file));
     } catch (const Refusal& refusal) {
-        const auto theirs = m_theirKeys.find(refusal.diagnostic().key);
-        if (theirs == m_theirKeys.end()) {
+        const auto theirs = m_origins.find(refusal.diagnostic().key);
+        if (theirs == m_origins.end()) {
             throw;
         }
-        refuse("", "{} gives {}", theirs->second, refusal.what());
+        refuse("", "{} gives {}", theirs->second.spelling, refusal.what());
     }
     Provenance& provenance = scenario.provenance;
-    for (const auto& [key, theirKey] : m_theirKeys) {
-        provenance.origins[key] = fmt::format("{}: {}", m_file, theirKey);
+    for (const auto& [key, origin] : m_origins) {
+        provenance.origins[key] = origin;
     }
     for (const auto& [source, digest] : m_digests) {
         provenance.digests[source] = digest;

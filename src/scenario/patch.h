@@ -68,7 +68,7 @@ private:
 
     std::string m_file;
     Json m_settings;
-    std::map<std::string, std::string, std::less<>> m_theirKeys;
+    std::map<std::string, Origin, std::less<>> m_origins;
     std::vector<ImportNote> m_notes;
     std::map<std::string, std::string> m_digests;
 };

@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "scenario/field.h"
+#include "scenario/origin.h"
 
 #include <map>
 
@@ -10,9 +11,6 @@ namespace bubblescope {
 constexpr EnumNames<2> enumNames(Severity) {
     return {"error", "warning"};
 }
-
-/// The origin of a value that was typed in the window or given with --set.
-inline constexpr std::string_view userOrigin = "user";
 
 /// What an importer found in its file. It lapses when its key gets another value, or comes from another file.
 struct ImportNote {
@@ -37,7 +35,7 @@ struct Provenance {
     std::map<std::string, std::string> digests;
     std::map<std::string, std::string> variables;
     std::vector<std::string> withheld;
-    std::map<std::string, std::string> origins;
+    std::map<std::string, Origin> origins;
     std::vector<ImportNote> notes;
 
     static void fields(auto& self, auto& field) {

@@ -11,7 +11,7 @@ std::set<std::string> removedKeys(const Scenario& scenario) {
     const Json settings = writeSettings(scenario);
     std::set<std::string> keys;
     for (const auto& [key, origin] : scenario.provenance.origins) {
-        if (origin == userOrigin && valueAt(settings, key).is_null()) {
+        if (origin.isUser() && valueAt(settings, key).is_null()) {
             keys.insert(key);
         }
     }
@@ -27,7 +27,7 @@ Scenario withRemovalsRecorded(Scenario after, const Scenario& before) {
     const Json settings = writeSettings(after);
     for (const std::string& key : keys) {
         if (valueAt(settings, key).is_null()) {
-            after.provenance.origins[key] = userOrigin;
+            after.provenance.origins[key] = Origin::user();
         }
     }
     return after;
@@ -52,7 +52,7 @@ Scenario withoutKeys(const Scenario& scenario, const std::set<std::string>& remo
     }
     Scenario result = layered(scenario, patch);
     for (const std::string& key : removed) {
-        result.provenance.origins[key] = userOrigin;
+        result.provenance.origins[key] = Origin::user();
     }
     return result;
 }

@@ -75,6 +75,11 @@ void require(bool holds, const Json& json, const std::string& key, std::string_v
     }
 }
 
+std::string readText(const Json& json, const std::string& key) {
+    require(json.is_string() || json.is_number(), json, key, "text");
+    return json.is_string() ? json.get<std::string>() : json.dump();
+}
+
 void refuseUnknownKeys(const Json& object, const std::string& key, const std::vector<std::string>& known) {
     for (const auto& item : object.items()) {
         // Editors find the JSON Schema through "$schema".
@@ -136,8 +141,9 @@ void readValue(const Json& json, const std::string& key, Bounds bounds, T& value
         bounds.most = std::min(bounds.most, static_cast<double>(std::numeric_limits<T>::max()));
         value = static_cast<T>(readNumber(json, key, bounds));
     } else if constexpr (std::is_same_v<T, std::string>) {
-        require(json.is_string() || json.is_number(), json, key, "text");
-        value = json.is_string() ? json.get<std::string>() : json.dump();
+        value = readText(json, key);
+    } else if constexpr (std::is_same_v<T, Origin>) {
+        value = Origin::read(readText(json, key));
     } else if constexpr (std::is_enum_v<T>) {
         value = static_cast<T>(readChoice(json, key, choicesOf<T>()));
     } else if constexpr (std::is_same_v<T, Matrix>) {

@@ -62,6 +62,8 @@ Json writeValue(const T& value) {
         return writeNumber(value);
     } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
         return value;
+    } else if constexpr (std::is_same_v<T, Origin>) {
+        return value.text();
     } else if constexpr (std::is_enum_v<T>) {
         return nameOf(value);
     } else if constexpr (std::is_same_v<T, Matrix>) {

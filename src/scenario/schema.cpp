@@ -63,7 +63,7 @@ Json valueSchema(const T& value, Bounds bounds) {
         return {{"type", "boolean"}};
     } else if constexpr (std::is_arithmetic_v<T>) {
         return numberSchema({bounds.least, bounds.most, std::is_integral_v<T>});
-    } else if constexpr (std::is_same_v<T, std::string>) {
+    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, Origin>) {
         return {{"type", "string"}};
     } else if constexpr (std::is_enum_v<T>) {
         return {{"type", "string"}, {"enum", choicesOf<T>()}};
@@ -92,12 +92,6 @@ const Json& scenarioSchema() {
         root["properties"]["$comment"] = {{"description", "A remark, which is not read."}, {"type", "string"}};
         return root;
     }();
-    return schema;
-}
-
-Json scenarioFileSchema() {
-    Json schema = scenarioSchema();
-    schema["properties"]["model"]["type"] = Json::array({"object", "string"});
     return schema;
 }
 

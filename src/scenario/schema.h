@@ -9,9 +9,6 @@ namespace bubblescope {
 /// The JSON Schema (draft 2020-12) of a scenario.
 const Json& scenarioSchema();
 
-/// The same for a file, which may name a preset in place of the model.
-Json scenarioFileSchema();
-
 /// The schema of one dotted key, or null for an unknown key. It has "description" and, as they apply,
 /// "type", "enum", "default", "minimum" and "maximum".
 const Json& schemaOf(std::string_view key);

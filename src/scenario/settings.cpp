@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "scenario/layering.h"
-#include "scenario/patch.h"
 #include "scenario/removals.h"
 #include "scenario/schema.h"
 #include "syntax/json/json_text.h"
@@ -32,7 +31,7 @@ Json typedValue(std::string_view key, std::string_view text) {
 Scenario withTypedSettings(const Scenario& base, std::span<const std::string> settings) {
     // Plain values go on as one layer, so that one of them does not replace another, as dp would devices.
     Scenario below = base;
-    Patch together{std::string(userOrigin)};
+    Json together = Json::object();
     for (const std::string& typed : settings) {
         const std::string setting = validUtf8(typed);
         const std::size_t equals = setting.find('=');
@@ -42,18 +41,18 @@ Scenario withTypedSettings(const Scenario& base, std::span<const std::string> se
         const std::string_view key = trimmed(std::string_view(setting).substr(0, equals));
         try {
             const Json value = typedValue(key, trimmed(std::string_view(setting).substr(equals + 1)));
-            Scenario result = withSetting(together.over(below), key, value);
+            Scenario result = withSetting(layered(below, together), key, value);
             if (value.is_null() || value.is_object() || key == "model" || schemaOf(key).is_null()) {
                 below = std::move(result);
-                together = Patch(std::string(userOrigin));
+                together = Json::object();
             } else {
-                together.set(key, value, "");
+                together[pointerTo(std::string(key))] = value;
             }
         } catch (const Refusal& refusal) {
             refuse(refusal.diagnostic().key, "{} (in --set {})", refusal.diagnostic().message, excerpt(setting));
         }
     }
-    return settings.empty() ? base : withRemovalsRecorded(together.over(below), base);
+    return settings.empty() ? base : withRemovalsRecorded(layered(below, together), base);
 }
 
 } // namespace bubblescope

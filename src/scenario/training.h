@@ -23,11 +23,6 @@ constexpr EnumNames<4> enumNames(RecomputePolicy) {
     return {"none", "selective", "per-operator", "full"};
 }
 
-enum class Framework { Megatron, MegatronTe, MegatronDeepSpeed, Torchtitan, Fsdp, MindFormers };
-constexpr EnumNames<6> enumNames(Framework) {
-    return {"megatron", "megatron-te", "megatron-deepspeed", "torchtitan", "fsdp", "mindformers"};
-}
-
 enum class ContextMode { Ring, AllToAll };
 constexpr EnumNames<2> enumNames(ContextMode) {
     return {"ring", "all-to-all"};
@@ -70,7 +65,7 @@ struct Training {
     std::optional<RecomputeLayers> recomputeLayers;
     Setting<bool> flashAttention{true};
     Overlap overlap;
-    std::optional<Framework> framework;
+    std::optional<std::string> framework; ///< A name from the registry of frameworks.
     Setting<bool> compiled{false};
     std::optional<Precision> gradDtype;
     std::optional<Precision> gradReduceDtype;

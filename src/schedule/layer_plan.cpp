@@ -154,7 +154,7 @@ Matrix layerMatrixOf(const LayerPlan& plan, const Placement& placement) {
 }
 
 Scenario withLayerPlan(const Scenario& scenario, const LayerPlan& plan, const Placement& placement,
-                       std::string_view origin) {
+                       const Origin& origin) {
     std::vector<int> counts(plan.size());
     Json patch;
     patch["parallel"]["layers_per_stage"] = layerMatrixOf(plan, placement).rows;

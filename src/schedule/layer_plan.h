@@ -44,6 +44,6 @@ Matrix layerMatrixOf(const LayerPlan& plan, const Placement& placement);
 
 /// The scenario with this plan written into layers_per_stage and recompute_layers.
 Scenario withLayerPlan(const Scenario& scenario, const LayerPlan& plan, const Placement& placement,
-                       std::string_view origin);
+                       const Origin& origin);
 
 } // namespace bubblescope

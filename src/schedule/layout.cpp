@@ -101,10 +101,13 @@ void requireWithinActionLimit(const Layout& layout) {
 
 } // namespace
 
+std::string scheduleNameOf(const Scenario& scenario) {
+    const char* implied = *scenario.parallel.vpp > 1 ? "interleaved" : "1f1b";
+    return scenario.parallel.schedule.value_or(scenario.order.empty() ? implied : "custom");
+}
+
 const Schedule& scheduleOf(const Scenario& scenario) {
-    const Parallel& parallel = scenario.parallel;
-    const char* implied = *parallel.vpp > 1 ? "interleaved" : "1f1b";
-    const Schedule& schedule = scheduleNamed(parallel.schedule.value_or(scenario.order.empty() ? implied : "custom"));
+    const Schedule& schedule = scheduleNamed(scheduleNameOf(scenario));
     if (schedule.source == OrderSource::Custom && scenario.order.empty()) {
         refuse("parallel.schedule", "custom needs an order. Load an order CSV, or choose a built-in schedule.");
     }

@@ -26,7 +26,8 @@ struct Layout {
     [[nodiscard]] OrderRequest request() const { return {shape, groupSize}; }
 };
 
-/// The schedule that the scenario names or implies.
+/// The schedule that the scenario names or implies. Only the second refuses.
+std::string scheduleNameOf(const Scenario& scenario);
 const Schedule& scheduleOf(const Scenario& scenario);
 
 /// Needs no batch sizes, so it also serves an incomplete scenario.

@@ -14,13 +14,16 @@ namespace bubblescope {
 class ConfigValue {
 public:
     ConfigValue() = default;
-    ConfigValue(const Json* value, std::string name) : m_value(value), m_name(std::move(name)) {}
+    /// `fallback`, such as "default of llama", marks a value that the file only implies.
+    ConfigValue(const Json* value, std::string name, std::string fallback = {})
+        : m_value(value), m_name(std::move(name)), m_fallback(std::move(fallback)) {}
 
     /// Whether there is a value other than null.
     explicit operator bool() const;
     /// Whether the key is there, if only as null.
     [[nodiscard]] bool isWritten() const { return m_value != nullptr; }
     [[nodiscard]] const std::string& name() const { return m_name; }
+    [[nodiscard]] const std::string& fallback() const { return m_fallback; }
     [[nodiscard]] const Json& json() const;
 
     ConfigValue operator[](std::string_view dottedKey) const;
@@ -51,6 +54,7 @@ public:
 private:
     const Json* m_value = nullptr;
     std::string m_name;
+    std::string m_fallback;
 };
 
 } // namespace bubblescope

@@ -1,6 +1,7 @@
 #include "base/random.h"
 #include "evaluate/explanation.h"
 #include "frameworks/launch_rules.h"
+#include "frameworks/registry.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
 #include "support/testing.h"
@@ -124,7 +125,8 @@ private slots:
     }
 
     void aFrameworksUnusedOptionsPassInSilence() {
-        const Scenario imported = withSetting(smallModelWith({}), "model.top_k", 4, "run.sh: --moe-router-topk");
+        const Scenario imported =
+            withSetting(smallModelWith({}), "model.top_k", 4, Origin::read("run.sh: --moe-router-topk"));
         QCOMPARE(textOf(evaluate(imported).diagnostics), "");
     }
 
@@ -132,7 +134,7 @@ private slots:
         VERIFY_CONTAINS(warningsWith({{"memory_limit", 96}}), "more than the 80 GiB");
         QCOMPARE(warningsWith({{"memory_limit", 58}}), "");
         const Scenario capped =
-            withSetting(smallModelWith({}), "memory_limit", 58, "run.yaml: context.max_device_memory");
+            withSetting(smallModelWith({}), "memory_limit", 58, Origin::read("run.yaml: context.max_device_memory"));
         VERIFY_CONTAINS(textOf(evaluate(capped).diagnostics), "well below the 80 GiB");
     }
 
@@ -187,9 +189,10 @@ private slots:
 
     void launchRulesFollowTheModesInUse() {
         KeyValues settings{{"training.framework", "megatron-te"}, {"training.recompute", "per-operator"}};
-        VERIFY_CONTAINS(textOf(launchProblems(smallModelWith(settings))), "no per-operator");
+        VERIFY_CONTAINS(textOf(launchProblems(smallModelWith(settings), &frameworkNamed("megatron-te"))),
+                        "no per-operator");
         settings.emplace_back("training.recompute_layers.full", 1);
-        QCOMPARE(textOf(launchProblems(smallModelWith(settings))), "");
+        QCOMPARE(textOf(launchProblems(smallModelWith(settings), &frameworkNamed("megatron-te"))), "");
     }
 
     void noErrorIsQuotedForUnmeasuredKindsOfRun() {

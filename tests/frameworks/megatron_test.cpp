@@ -153,7 +153,7 @@ private slots:
         COMPARE_KEY(scenario, "model.vocab", "50000");
         COMPARE_KEY(scenario, "model.mlp_bias", "false");
         COMPARE_KEY(scenario, "training.recompute_modules", R"(["core_attn","layernorm"])");
-        QCOMPARE(originOf(scenario, "parallel.tp"), "layer1: tensor_model_parallel_size");
+        QCOMPARE(originOf(scenario, "parallel.tp").text(), "layer1: tensor_model_parallel_size");
         QCOMPARE(problemsOf(scenario).c_str(), "");
     }
 

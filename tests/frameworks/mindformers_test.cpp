@@ -27,8 +27,8 @@ private slots:
         COMPARE_KEY(scenario, "model.ffn_hidden", "14336");
         COMPARE_KEY(scenario, "memory_limit", "58");
         QCOMPARE(scenario.name, "small_llama");
-        QCOMPARE(originOf(scenario, "parallel.tp"), "layer1: parallel_config.model_parallel");
-        QCOMPARE(originOf(scenario, "parallel.cp"), "layer1: parallel_config.context_parallel (default)");
+        QCOMPARE(originOf(scenario, "parallel.tp").text(), "layer1: parallel_config.model_parallel");
+        QCOMPARE(originOf(scenario, "parallel.cp").text(), "layer1: parallel_config.context_parallel (default)");
         QCOMPARE(problemsOf(scenario).c_str(), "");
     }
 

@@ -1,4 +1,5 @@
 #include "evaluate/evaluation.h"
+#include "frameworks/registry.h"
 #include "optimize/express/framework_export.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
@@ -23,14 +24,14 @@ std::string consequencesOf(const Scenario& scenario) {
     for (const ImportNote& note : scenario.provenance.notes) {
         text += note.message + '\n';
     }
-    for (const ExportTarget target : {ExportTarget::MindFormers, ExportTarget::Megatron, ExportTarget::Torchtitan}) {
-        text += exportSettings(scenario, target).text;
+    for (const ExportDialect* target : exportDialects()) {
+        text += exportSettings(scenario, *target).text;
     }
     return text;
 }
 
 void verifyOwnValuesChangeNothing(const std::vector<std::string>& texts, std::string_view expected) {
-    const Scenario scenario = loadTexts(texts, {"cluster.device=h100-80g"}, {{"1", "small"}, {"TP", "2"}}).scenarios[0];
+    const Scenario scenario = loadTexts(texts, {"cluster.device=h100-80g"}).scenarios[0];
     const std::string before = consequencesOf(scenario);
     VERIFY_CONTAINS(before, expected);
     const Json settings = writeSettings(scenario);
@@ -51,7 +52,7 @@ class OwnValuesTest : public QObject {
 
 private slots:
     void ofEachKindOfConfig() {
-        for (const char* name : {"launch.sh", "megatron.log", "mindformers.yaml", "nemo.yaml", "torchtitan.toml"}) {
+        for (const char* name : {"megatron.log", "mindformers.yaml", "nemo.yaml", "torchtitan.toml"}) {
             verifyOwnValuesChangeNothing({configFixture(name)}, "# For ");
         }
     }

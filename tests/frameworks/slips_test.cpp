@@ -1,4 +1,5 @@
 #include "frameworks/mindformers/yaml_update.h"
+#include "frameworks/registry.h"
 #include "optimize/calibrate/runs_file.h"
 #include "optimize/express/framework_export.h"
 #include "support/loading.h"
@@ -14,7 +15,7 @@ std::string problemsAfter(std::string_view fixture, std::string_view from, std::
 
 std::string withSettingsWrittenIn(const std::string& yaml, std::vector<std::string> settings) {
     const Scenario changed = loadText(yaml, std::move(settings));
-    return updatedMindFormersYaml(yaml, exportSettings(changed, ExportTarget::MindFormers).text);
+    return updatedMindFormersYaml(yaml, exportSettings(changed, exportDialectNamed("mindformers")).text);
 }
 
 } // namespace
@@ -78,7 +79,7 @@ private slots:
         const Scenario titan =
             loadText(replaced(configFixture("torchtitan.toml"), "[training]", "[training]\ndtype = 'bfloat16'"));
         COMPARE_KEY(titan, "training.moment_dtype", R"("bf16")");
-        VERIFY_CONTAINS(exportSettings(titan, ExportTarget::Torchtitan).text, "counts on bf16 moments");
+        VERIFY_CONTAINS(exportSettings(titan, exportDialectNamed("torchtitan")).text, "counts on bf16 moments");
     }
 
     void aRunsFileNamesItsOwnLine() {

@@ -1,5 +1,6 @@
 #include "evaluate/evaluation.h"
 #include "harness.h"
+#include "project/importers.h"
 #include "scenario/importer.h"
 #include "scenario/settings.h"
 

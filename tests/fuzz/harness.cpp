@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "evaluate/evaluation.h"
+#include "project/importers.h"
 #include "project/project.h"
 #include "scenario/importer.h"
 #include "syntax/json/json_text.h"

@@ -78,7 +78,7 @@ private slots:
         QCOMPARE(valueAt(writeSettings(folded.scenario), "stages.forward"),
                  Json::parse("[[1, 1, 0.5, 0.5], [1.5, 1.5, 0.5, 0.5]]"));
         QCOMPARE(folded.consequences.size(), 2);
-        QCOMPARE(originOf(folded.scenario, "parallel.schedule"), userOrigin);
+        QCOMPARE(originOf(folded.scenario, "parallel.schedule").text(), "user");
         QVERIFY(!editedScenario(folded.scenario, "parallel.vpp", 4).scenario.parallel.schedule);
         const Scenario shorter = editedScenario(base, "parallel.pp", 2).scenario;
         QCOMPARE(valueAt(writeSettings(shorter), "stages.static_memory"), Json::parse("[[14, 12]]"));

@@ -114,7 +114,7 @@ private slots:
         driver.start(R"({"model": "llama3-8b", "cluster": {"device": "h100-80g"},
             "parallel": {"pp": 4, "schedule": "zb-h1"}, "training": {"seq_len": 2048, "global_batch": 16}})");
         driver.answer("Open This Plan");
-        driver.pick("copyMegatron");
+        driver.pick("copy_megatron");
         QTRY_COMPARE(driver.document().count(), 2);
         driver.settle();
         QVERIFY(driver.document().title(1).endsWith(", as exported"));

@@ -122,7 +122,7 @@ private slots:
         driver.choose(questionsIn(driver).at(0)->editor(), "h100-80g");
         QVERIFY(driver.stepTime() > 0);
         driver.answer("Close");
-        driver.pick("copyMegatron");
+        driver.pick("copy_megatron");
         QTRY_VERIFY(driver.allDialogsCame());
         VERIFY_CONTAINS(QGuiApplication::clipboard()->text().toStdString(), "--pipeline-model-parallel-size 4");
     }

@@ -58,8 +58,8 @@ private slots:
         COMPARE_KEY(scenario, "model.heads", "8");
         COMPARE_KEY(scenario, "model.kv_heads", "4");
         COMPARE_KEY(scenario, "model.full_attention_every", "6");
-        QCOMPARE(originOf(scenario, "model.hidden"), "layer1: text_config.hidden_size");
-        QCOMPARE(originOf(scenario, "model.vocab"), "layer1: vocab_size (default of gemma3_text)");
+        QCOMPARE(originOf(scenario, "model.hidden").text(), "layer1: text_config.hidden_size");
+        QCOMPARE(originOf(scenario, "model.vocab").text(), "layer1: vocab_size (default of gemma3_text)");
         VERIFY_CONTAINS(problemsOf(scenario), "vision tower");
     }
 

@@ -1,4 +1,5 @@
 #include "base/random.h"
+#include "frameworks/registry.h"
 #include "optimize/balance/balance.h"
 #include "optimize/compare/memory_frontier.h"
 #include "support/testing.h"
@@ -73,12 +74,12 @@ private slots:
             "training":{"seq_len":4096,"micro_batch":4,"recompute":"per-operator"},"cluster":{"device":"a100-40g"}})");
         const Evaluation own = evaluate(scenario);
         scenario.memoryLimit = own.costs.reserve.needed(own.analysis.peakMemory());
-        const auto selectLayersFor = [&](PlanTarget target) {
+        const auto selectLayersFor = [&](const Framework* target) {
             return evaluate(balance(scenario, {.target = target, .effort = 0.1}).scenario)
                 .plan[0][RecomputeMode::Select];
         };
-        QVERIFY(selectLayersFor(PlanTarget::Torchtitan) > 0);
-        QCOMPARE(selectLayersFor(PlanTarget::Megatron), 0);
+        QVERIFY(selectLayersFor(&frameworkNamed("torchtitan")) > 0);
+        QCOMPARE(selectLayersFor(&frameworkNamed("megatron")), 0);
     }
 
     void matchesExhaustiveSearchAndBoundsIt() {
@@ -121,7 +122,7 @@ private slots:
     void keepsToWhatMegatronCanExpress() {
         Random random(2);
         const Evaluation result =
-            evaluate(balance(smallScenario(random, "1f1b", 3, 1), {PlanTarget::Megatron}).scenario);
+            evaluate(balance(smallScenario(random, "1f1b", 3, 1), {&frameworkNamed("megatron")}).scenario);
         const int mostFull = std::ranges::max(
             result.plan, {}, [](const StagePlan& stage) { return stage[RecomputeMode::Full]; })[RecomputeMode::Full];
         const bool selective = result.scenario.training.recomputeLayers->counts[RecomputeMode::Select].has_value();

@@ -110,4 +110,3 @@ private slots:
 
 BUBBLESCOPE_TEST(CalibrationTest)
 #include "calibration_test.moc"
-#include "trace/step_figures.h"

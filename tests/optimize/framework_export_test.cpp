@@ -1,5 +1,6 @@
 #include "evaluate/evaluation.h"
 #include "frameworks/mindformers/yaml_update.h"
+#include "frameworks/registry.h"
 #include "optimize/express/framework_export.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
@@ -13,8 +14,6 @@ using namespace bubblescope;
 using namespace bubblescope::testing;
 
 namespace {
-
-constexpr std::array exportTargets{ExportTarget::MindFormers, ExportTarget::Megatron, ExportTarget::Torchtitan};
 
 /// Costs and devices only, which an export leaves to the other files.
 Json exportBase(int layers, int devices) {
@@ -70,7 +69,7 @@ Scenario randomPlan(std::mt19937& random) {
                         {"microbatches", pp * (2 + below(2))}};
     json["training"]["micro_batch"] = 1 + below(2);
     const Scenario scenario = readScenario(json);
-    return withLayerPlan(scenario, plan, placementOf(scenario), userOrigin);
+    return withLayerPlan(scenario, plan, placementOf(scenario), Origin::user());
 }
 
 auto planFactsOf(const Scenario& scenario) {
@@ -89,13 +88,13 @@ class FrameworkExportTest : public QObject {
 private slots:
     void exportingAndImportingGivesTheSamePlan() {
         std::mt19937 random(5); // NOLINT(cert-msc32-c,cert-msc51-cpp)
-        std::map<ExportTarget, int> exact;
+        std::map<const ExportDialect*, int> exact;
         for (int trial = 0; trial < 60; ++trial) {
             const Scenario original = randomPlan(random);
             const std::string base =
                 exportBase(inspect(original).derived.layers.value_or(0), original.cluster.devices.value_or(0)).dump();
-            for (const ExportTarget target : exportTargets) {
-                const FrameworkSettings settings = exportSettings(original, target);
+            for (const ExportDialect* target : exportDialects()) {
+                const FrameworkSettings settings = exportSettings(original, *target);
                 const Scenario again = loadTexts({base, settings.text}).scenarios[0];
                 const std::string context = writeSettings(original).dump() + '\n' + settings.text;
                 QVERIFY2(problemsOf(again).find("error") == std::string::npos, (context + problemsOf(again)).c_str());
@@ -105,7 +104,7 @@ private slots:
                 exact[target] += settings.isExact ? 1 : 0;
             }
         }
-        for (const ExportTarget target : exportTargets) {
+        for (const ExportDialect* target : exportDialects()) {
             QVERIFY(exact[target] >= 5 && exact[target] <= 55);
         }
     }
@@ -114,7 +113,7 @@ private slots:
         Json json = exportBase(8, 2);
         json.update(Json::parse(
             R"({"parallel": {"pp": 2, "microbatches": 4}, "memory_limit": 45, "training": {"recompute_layers": {"full": [2, 0]}}})"));
-        const FrameworkSettings settings = exportSettings(readScenario(json), ExportTarget::Megatron);
+        const FrameworkSettings settings = exportSettings(readScenario(json), exportDialectNamed("megatron"));
         QVERIFY(!settings.isExact);
         VERIFY_CONTAINS(settings.text, "# Megatron-LM cannot express this recompute plan");
         VERIFY_CONTAINS(settings.text, "--recompute-method block\n--recompute-num-layers 2\n");
@@ -123,7 +122,7 @@ private slots:
 
     void aPlanThatCannotBeSimulatedKeepsItsRecompute() {
         const FrameworkSettings settings =
-            exportSettings(loadText(configFixture("mindformers.yaml")), ExportTarget::Megatron);
+            exportSettings(loadText(configFixture("mindformers.yaml")), exportDialectNamed("megatron"));
         VERIFY_CONTAINS(settings.text, "no step time");
         VERIFY_CONTAINS(settings.text, "--recompute-method uniform");
     }
@@ -132,8 +131,8 @@ private slots:
         const Scenario scenario =
             loadText(configFixture("megatron.log"),
                      {"name=x\n$(evil)", "training.recompute_modules=[\"; evil\"]", "parallel.tp=3", "parallel.dp=1"});
-        for (const ExportTarget target : exportTargets) {
-            const std::string text = exportSettings(scenario, target).text;
+        for (const ExportDialect* target : exportDialects()) {
+            const std::string text = exportSettings(scenario, *target).text;
             QVERIFY2(text.find("evil") == std::string::npos, text.c_str());
             VERIFY_CONTAINS(text, "It will not launch");
         }
@@ -143,7 +142,7 @@ private slots:
         const std::string original = configFixture("mindformers.yaml");
         const Scenario changed = loadText(original, {"parallel.dp=4", "training.recompute=full", "parallel.cp=2"});
         const std::string text =
-            updatedMindFormersYaml(original, exportSettings(changed, ExportTarget::MindFormers).text);
+            updatedMindFormersYaml(original, exportSettings(changed, exportDialectNamed("mindformers")).text);
         VERIFY_CONTAINS(text, "# A small legacy Llama");
         VERIFY_CONTAINS(text, "  data_parallel: &dp 4  # replicas\n");
         VERIFY_CONTAINS(text, "  select_comm_recompute: False\nmodel:\n");

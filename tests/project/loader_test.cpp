@@ -15,10 +15,10 @@ private slots:
             loadTexts({R"({"parallel": {"pp": 2, "tp": 2, "cp": 2}})", "parallel:\n  tp: 4\n"}, {"parallel.cp=8"})
                 .scenarios[0];
         QCOMPARE(valueOf(scenario, "parallel"), R"({"pp":2,"tp":4,"cp":8})");
-        QCOMPARE(originOf(scenario, "parallel.pp"), "layer1");
-        QCOMPARE(originOf(scenario, "parallel.tp"), "layer2");
-        QCOMPARE(originOf(scenario, "parallel.cp"), "user");
-        QCOMPARE(originOf(scenario, "parallel.ep"), "default");
+        QCOMPARE(originOf(scenario, "parallel.pp").text(), "layer1");
+        QCOMPARE(originOf(scenario, "parallel.tp").text(), "layer2");
+        QCOMPARE(originOf(scenario, "parallel.cp").text(), "user");
+        QCOMPARE(originOf(scenario, "parallel.ep").text(), "default");
         QCOMPARE(scenario.name, "layer1");
     }
 

@@ -11,12 +11,12 @@ class LayeringTest : public QObject {
 
 private slots:
     void laterLayersWinAndAreCredited() {
-        const Scenario first = layered({}, Json::parse(R"({"parallel":{"pp":2,"tp":4}})"), "a.json");
+        const Scenario first = layered({}, Json::parse(R"({"parallel":{"pp":2,"tp":4}})"), Origin::file("a.json"));
         const Scenario second = withSetting(first, "parallel.pp", 8);
         QCOMPARE(*second.parallel.pp, 8);
-        QCOMPARE(originOf(second, "parallel.pp"), "user");
-        QCOMPARE(originOf(second, "parallel.tp"), "a.json");
-        QCOMPARE(originOf(withSetting(second, "parallel.tp", nullptr), "parallel.tp"), "default");
+        QCOMPARE(originOf(second, "parallel.pp").text(), "user");
+        QCOMPARE(originOf(second, "parallel.tp").text(), "a.json");
+        QCOMPARE(originOf(withSetting(second, "parallel.tp", nullptr), "parallel.tp").text(), "default");
     }
 
     void noLaterSettingIsOutranked() {

@@ -1,6 +1,7 @@
 #include "support/loading.h"
 
 #include "frameworks/launch_rules.h"
+#include "frameworks/registry.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "syntax/files.h"
@@ -60,7 +61,7 @@ std::string problemsOf(const Scenario& scenario) {
     for (const ImportNote& note : scenario.provenance.notes) {
         text += fmt::format("{} {}\n", nameOf(note.severity), note.message);
     }
-    for (const Diagnostic& problem : launchProblems(scenario)) {
+    for (const Diagnostic& problem : launchProblems(scenario, frameworkOf(scenario))) {
         text += fmt::format("{} {}\n", nameOf(problem.severity), problem.message);
     }
     return text;

@@ -116,9 +116,11 @@ std::string megatronText(const ExportPlan& plan) {
 } // namespace
 
 const ExportDialect& megatronDialect() {
-    static const ExportDialect dialect{.name = "Megatron-LM",
+    static const ExportDialect dialect{.key = "megatron",
+                                       .name = "Megatron-LM",
                                        .version = "main (d98e8a64)",
-                                       .framework = Framework::MegatronTe,
+                                       .form = "Flags",
+                                       .checkedAs = "megatron-te",
                                        .allowsEmptyMiddleStages = true,
                                        .recomputeRule = "takes one setting for all stages: none, its own selective "
                                                         "recompute, or the first n layers of each in full",

@@ -62,9 +62,8 @@ void readMegatronKernels(const MegatronArgs& args, Patch& patch) {
                                    "--use-legacy-models", "--activations-checkpoint-method"})
                            .flag();
     const bool usesEngine = implementation ? implementation.word() != "local" : !isOld && !deepSpeed;
-    const Framework plain = usesEngine ? Framework::MegatronTe : Framework::Megatron;
-    patch.set("training.framework", nameOf(deepSpeed ? Framework::MegatronDeepSpeed : plain),
-              deepSpeed ? deepSpeed : implementation);
+    const char* plain = usesEngine ? "megatron-te" : "megatron";
+    patch.set("training.framework", deepSpeed ? "megatron-deepspeed" : plain, deepSpeed ? deepSpeed : implementation);
     const ConfigValue flash = args.anyOf({"--use-flash-attn", "--use-flash-attn-v2", "--use-flash-attn-triton"});
     const ConfigValue backend = args.optional("--attention-backend");
     const bool isUnfused = backend.word().ends_with("unfused") || backend.word().ends_with("local");

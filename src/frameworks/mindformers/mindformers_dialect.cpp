@@ -1,5 +1,7 @@
+#include "base/text.h"
 #include "frameworks/export_dialect.h"
 #include "frameworks/mindformers/offset_plan.h"
+#include "frameworks/mindformers/yaml_update.h"
 
 #include <algorithm>
 
@@ -24,8 +26,9 @@ void adaptToMindFormers(Scenario& scenario, Diagnostics& notes) {
     const auto& byLayer = training.recomputeLayers;
     const bool selects = byLayer ? byLayer->counts[RecomputeMode::Select] || byLayer->counts[RecomputeMode::Both]
                                  : *training.recompute == RecomputePolicy::Selective;
-    const bool isItsOwn = training.recomputeModules.empty() ? training.framework == Framework::MindFormers
-                                                            : training.recomputeModules == itsOwn;
+    const bool isItsOwn = training.recomputeModules.empty()
+                              ? lowerCase(training.framework.value_or("")) == "mindformers"
+                              : training.recomputeModules == itsOwn;
     if (selects && !isItsOwn && costSourceOf(scenario) == CostSource::Model) {
         notes.push_back(warning(
             "training.recompute_modules",
@@ -124,13 +127,17 @@ std::string mindFormersText(const ExportPlan& plan) {
 
 const ExportDialect& mindFormersDialect() {
     static const ExportDialect dialect{
+        .key = "mindformers",
         .name = "MindFormers",
         .version = "r1.5.0 to master (f52743ca)",
-        .framework = Framework::MindFormers,
+        .form = "YAML",
+        .checkedAs = "mindformers",
+        .splitsSequences = true,
         .recomputeRule = "has no per-operator policy, and no stage with both select-only and comm-only layers",
         .recomputePlans = mindFormersRecomputePlans,
         .adapt = adaptToMindFormers,
-        .text = mindFormersText};
+        .text = mindFormersText,
+        .updated = updatedMindFormersYaml};
     return dialect;
 }
 

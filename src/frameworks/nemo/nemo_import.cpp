@@ -1,3 +1,4 @@
+#include "frameworks/framework.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "frameworks/nemo/interpolation.h"
 #include "scenario/importer.h"
@@ -68,7 +69,7 @@ private:
         if (m_args["--recompute-granularity"].word() != "full") {
             m_args.erase("--recompute-method");
         } else if (!m_args.has("--recompute-num-layers")) {
-            m_args.set("--recompute-num-layers", 1, "model.activations_checkpoint_num_layers (default)");
+            m_args.set("--recompute-num-layers", 1, "model.activations_checkpoint_num_layers");
         }
     }
 
@@ -116,9 +117,10 @@ std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& con
 
 } // namespace
 
-const Importer& nemoImporter() {
+const FrameworkFolder& nemoFolder() {
     static constexpr Importer importer{"NeMo YAML", isNemoConfig, readNemoConfig, true};
-    return importer;
+    static const FrameworkFolder folder{{&importer}};
+    return folder;
 }
 
 } // namespace bubblescope

@@ -148,7 +148,8 @@ std::vector<Patch> readDryRunFile(const Source& source, const ImportContext& /*c
 
     Scenario scenario{.layerProfile = dryRunProfile(memory, source.root())};
     if (chunks == 1) {
-        scenario = withLayerPlan(scenario, plan, Placement(PlacementKind::Loop, stages, 1), source.name());
+        scenario =
+            withLayerPlan(scenario, plan, Placement(PlacementKind::Loop, stages, 1), Origin::file(source.name()));
     }
     Patch patch(source.name(), writeSettings(scenario));
     patch.set("parallel.pp", stages, pipeline["pipeline_num"]);

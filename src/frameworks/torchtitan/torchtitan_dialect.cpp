@@ -134,9 +134,11 @@ std::string torchtitanText(const ExportPlan& plan) {
 
 const ExportDialect& torchtitanDialect() {
     static const ExportDialect dialect{
+        .key = "torchtitan",
         .name = "torchtitan",
         .version = "v0.2.2",
-        .framework = Framework::Torchtitan,
+        .form = "TOML",
+        .checkedAs = "torchtitan",
         .selectPolicy = RecomputePolicy::PerOperator,
         .recomputeRule = "takes one setting for all stages: none, per operator, or every n-th layer in full",
         .recomputePlans = torchtitanRecomputePlans,

@@ -1,5 +1,6 @@
 #include "gui/dialogs/balance_dialog.h"
 
+#include "frameworks/registry.h"
 #include "gui/document/result_tab.h"
 #include "optimize/balance/balance.h"
 #include "ui_balance_dialog.h"
@@ -13,14 +14,18 @@ void askAndBalance(Document& document, QWidget* window) {
     Ui::BalanceDialog form;
     form.setupUi(&dialog);
     form.buttons->button(QDialogButtonBox::Ok)->setText(QObject::tr("Balance"));
-    // The form lists the targets in the order of PlanTarget.
-    form.target->setCurrentIndex(static_cast<int>(planTargetOf(document.scenario())));
+    for (const Framework* framework : frameworks()) {
+        form.target->addItem(QObject::tr("What %1 can express").arg(QString::fromUtf8(framework->name)));
+        if (document.scenario().training.framework == framework->name) {
+            form.target->setCurrentIndex(form.target->count() - 1);
+        }
+    }
     QObject::connect(form.buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(form.buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
     if (dialog.exec() != QDialog::Accepted) {
         return;
     }
-    const auto target = static_cast<PlanTarget>(form.target->currentIndex());
+    const Framework* target = form.target->currentIndex() > 0 ? frameworks()[form.target->currentIndex() - 1] : nullptr;
     const double effort = form.effort->currentIndex() == 0 ? 1 : 10;
     const auto work = [scenario = document.scenario(), target, effort](const Progress& progress) {
         return balance(scenario, {.target = target, .effort = effort, .progress = progress});

@@ -1,5 +1,6 @@
 #include "gui/dialogs/copy_as_dialog.h"
 
+#include "frameworks/export_dialect.h"
 #include "gui/document/result_tab.h"
 #include "gui/widgets/plain_text.h"
 #include "ui_copy_as_dialog.h"
@@ -11,10 +12,10 @@
 namespace bubblescope {
 namespace {
 
-void showCopied(Document& document, ExportTarget target, const FrameworkSettings& settings, const QString& title,
-                QWidget* window) {
+void showCopied(Document& document, const ExportDialect& dialect, const FrameworkSettings& settings,
+                const QString& title, QWidget* window) {
     const QString text = QString::fromStdString(settings.text);
-    const QString framework = QStringList{"MindFormers", "Megatron-LM", "torchtitan"}[static_cast<int>(target)];
+    const QString framework = QString::fromUtf8(dialect.name);
     QGuiApplication::clipboard()->setText(text);
 
     auto* dialog = new QDialog(window);
@@ -47,14 +48,14 @@ void showCopied(Document& document, ExportTarget target, const FrameworkSettings
 
 } // namespace
 
-void copyAsFramework(Document& document, ExportTarget target, QWidget* window) {
+void copyAsFramework(Document& document, const ExportDialect& dialect, QWidget* window) {
     document.jobs().run(
         window, QObject::tr("Writing the settings"),
-        [scenario = document.scenario(), target](const Progress& progress) {
-            return exportSettings(scenario, target, progress);
+        [scenario = document.scenario(), &dialect](const Progress& progress) {
+            return exportSettings(scenario, dialect, progress);
         },
-        [&document, target, window, title = document.title(document.current())](const FrameworkSettings& settings) {
-            showCopied(document, target, settings, title, window);
+        [&document, &dialect, window, title = document.title(document.current())](const FrameworkSettings& settings) {
+            showCopied(document, dialect, settings, title, window);
         });
 }
 

@@ -9,6 +9,6 @@ namespace bubblescope {
 
 /// Puts the current scenario on the clipboard in a framework's terms, and shows it with what that framework cannot
 /// express.
-void copyAsFramework(Document& document, ExportTarget target, QWidget* window);
+void copyAsFramework(Document& document, const ExportDialect& dialect, QWidget* window);
 
 } // namespace bubblescope

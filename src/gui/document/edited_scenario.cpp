@@ -59,7 +59,7 @@ void creditChangesToUser(Scenario& scenario, const Scenario& base) {
     const Json after = writeSettings(scenario);
     for (const std::string& key : leafKeys(after)) {
         if (valueAt(after, key) != valueAt(before, key)) {
-            scenario.provenance.origins[key] = userOrigin;
+            scenario.provenance.origins[key] = Origin::user();
         } else if (const auto origin = base.provenance.origins.find(key); origin != base.provenance.origins.end()) {
             scenario.provenance.origins[key] = origin->second;
         }

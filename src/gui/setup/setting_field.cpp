@@ -187,7 +187,7 @@ void SettingField::showProblems(const Diagnostics& problems, bool given) {
     if (!warnings.isEmpty()) {
         mark = "warning";
     } else if (given) {
-        mark = originOf(m_document->scenario(), key()) == userOrigin ? "origin-user" : "origin-file";
+        mark = originOf(m_document->scenario(), key()).isUser() ? "origin-user" : "origin-file";
     }
     if (mark != m_markName) {
         m_markName = mark;
@@ -201,13 +201,13 @@ QString SettingField::errorText() const {
 }
 
 QString SettingField::explanation() const {
-    const std::string origin = originOf(m_document->scenario(), key());
-    QString source = tr("From %1").arg(QString::fromStdString(origin));
-    if (origin == userOrigin) {
+    const Origin origin = originOf(m_document->scenario(), key());
+    QString source = tr("From %1").arg(QString::fromStdString(origin.text()));
+    if (origin.isUser()) {
         source = valueAt(writeSettings(m_document->scenario()), key()).is_null()
                      ? tr("Unset by you, so the default applies")
                      : tr("Set by you");
-    } else if (origin == "default") {
+    } else if (origin == Origin()) {
         source = tr("Not set, so the default applies");
     }
     QString text = "<p>" + editor()->accessibleDescription().toHtmlEscaped() + "</p>";

@@ -1,15 +1,14 @@
 #include "gui/setup/setting_text.h"
 
 #include "base/diagnostic.h"
-#include "base/resources.h"
 #include "base/text.h"
 #include "cluster/device.h"
+#include "frameworks/key_choices.h"
 #include "gui/setup/typed_numbers.h"
 #include "optimize/search/search.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "scenario/schema.h"
-#include "schedule/schedules.h"
 
 #include <QRegularExpression>
 #include <nlohmann/json.hpp>
@@ -140,15 +139,8 @@ Json settingValue(const std::string& key, const QString& text) {
 }
 
 QStringList settingChoices(const std::string& key) {
-    const Json& schema = schemaOf(key);
-    std::vector<std::string> names;
-    if (key == "model" || key == "cluster.device") {
-        names = resourceNames(key == "model" ? "models" : "devices");
-    } else if (key == "parallel.schedule") {
-        names = scheduleNames();
-    } else if (schema.contains("enum")) {
-        names = schema.at("enum").get<std::vector<std::string>>();
-    } else if (schema.value("type", "") == "boolean") {
+    std::vector<std::string> names = choicesOfKey(key);
+    if (schemaOf(key).value("type", "") == "boolean") {
         names = {"on", "off"};
     }
     QStringList choices;

@@ -85,7 +85,7 @@ QVariant StageGridModel::inputData(const QModelIndex& index, int role) const {
                              .arg(QString::number(stageAt(index)),
                                   QString::fromStdString(schemaOf(quantity.key).value("description", "")),
                                   QString::fromStdString(quantity.key),
-                                  QString::fromStdString(originOf(m_document.scenario(), quantity.key))));
+                                  QString::fromStdString(originOf(m_document.scenario(), quantity.key).text())));
     default:
         return {};
     }

@@ -155,7 +155,7 @@ Scenario withLayerMoved(const Scenario& scenario, int layers, int fromStage, int
     --source[mode];
     ++plan[toStage][mode];
     if (scenario.training.recomputeLayers) {
-        return withLayerPlan(scenario, plan, placement, userOrigin);
+        return withLayerPlan(scenario, plan, placement, Origin::user());
     }
     // One recompute setting for all layers stays one setting.
     std::vector<double> cells;

@@ -58,7 +58,7 @@ std::vector<Example> examples() {
 }
 
 Scenario exampleScenario(const std::string& name) {
-    return layered({}, exampleJson(name), "the example");
+    return layered({}, exampleJson(name), Origin::file("the example"));
 }
 
 } // namespace bubblescope

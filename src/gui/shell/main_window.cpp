@@ -164,7 +164,7 @@ void MainWindow::refreshState() {
     for (QAction* action :
          {m_ui->addFiles, m_ui->layerFiles, m_ui->save, m_ui->saveAs, m_ui->closeProject, m_ui->findSetting,
           m_ui->copyScenario, m_ui->duplicate, m_ui->rename, m_ui->closeScenario, m_ui->focusChart, m_ui->nextPanel,
-          m_ui->copyMindFormers, m_ui->copyMegatron, m_ui->copyTorchtitan, m_ui->calibrate, m_ui->reloadSources}) {
+          m_ui->copyMenu->menuAction(), m_ui->calibrate, m_ui->reloadSources}) {
         action->setEnabled(open);
     }
     for (QAction* action : {m_ui->nextScenario, m_ui->previousScenario, m_ui->stack}) {

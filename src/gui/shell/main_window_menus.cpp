@@ -1,4 +1,5 @@
 #include "charts/interaction/timeline_view.h"
+#include "frameworks/registry.h"
 #include "gui/dialogs/copy_as_dialog.h"
 #include "gui/dialogs/export_dialog.h"
 #include "gui/dialogs/file_dialogs.h"
@@ -81,9 +82,14 @@ void MainWindow::connectExports() {
     onResult(m_ui->exportOrder, [this] { saveOrder(m_document, this, OrderCsvForm::ComputeOnly); });
     onResult(m_ui->exportOrderWithTransfers, [this] { saveOrder(m_document, this, OrderCsvForm::WithTransfers); });
     onResult(m_ui->exportTrace, [this] { saveChromeTrace(m_document, this); });
-    on(m_ui->copyMindFormers, [this] { copyAsFramework(m_document, ExportTarget::MindFormers, this); });
-    on(m_ui->copyMegatron, [this] { copyAsFramework(m_document, ExportTarget::Megatron, this); });
-    on(m_ui->copyTorchtitan, [this] { copyAsFramework(m_document, ExportTarget::Torchtitan, this); });
+    QAction* const afterDialects = m_ui->copyMenu->actions().front();
+    for (const ExportDialect* dialect : exportDialects()) {
+        auto* action =
+            new QAction(QString::fromStdString(fmt::format("{} &{}\u2026", dialect->name, dialect->form)), this);
+        action->setObjectName("copy_" + QString::fromUtf8(dialect->key));
+        m_ui->copyMenu->insertAction(afterDialects, action);
+        on(action, [this, dialect] { copyAsFramework(m_document, *dialect, this); });
+    }
     on(m_ui->copyScenario, [this] {
         QGuiApplication::clipboard()->setText(
             QString::fromStdString(readableJson(writeSettings(m_document.scenario()))));

@@ -66,7 +66,7 @@ ConfigValue ModelConfig::find(std::initializer_list<std::string_view> aliases) c
     for (const ConfigValue& defaults : {m_family["assumed"], m_assumesSizes ? m_family["sizes"] : ConfigValue()}) {
         for (const std::string_view alias : aliases) {
             if (const ConfigValue value = lookUp(defaults, alias); value && !isNull) {
-                return {&value.json(), fmt::format("{} (default of {})", alias, m_type.text())};
+                return {&value.json(), std::string(alias), "default of " + m_type.text()};
             }
         }
     }

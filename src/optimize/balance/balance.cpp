@@ -11,7 +11,9 @@
 namespace bubblescope {
 namespace {
 
-constexpr std::string_view balanceOrigin = "balance";
+Scenario withBalancedPlan(const Scenario& scenario, const LayerPlan& plan, const Placement& placement) {
+    return withLayerPlan(scenario, plan, placement, Origin::optimizer("balance"));
+}
 
 Evaluation evaluateQuietly(const Scenario& scenario, const Progress& progress, const Evaluation* previous = nullptr) {
     Evaluation evaluation = evaluate(scenario, {TimelineDetail::FiguresOnly, previous, {progress.stop}});
@@ -31,7 +33,7 @@ Scenario withAnyValidPlan(const Scenario& scenario) {
     });
     const LayerPlan plan = planInMode(levelSplit(profile, layout.placement().stages()),
                                       mode == recomputeModes.end() ? RecomputeMode::None : *mode);
-    return withLayerPlan(scenario, plan, layout.placement(), balanceOrigin);
+    return withBalancedPlan(scenario, plan, layout.placement());
 }
 
 void requireEnoughLayers(const BalanceProblem& problem) {
@@ -77,16 +79,6 @@ Scenario withLayersToPlace(const Scenario& scenario) {
 
 } // namespace
 
-PlanTarget planTargetOf(const Scenario& scenario) {
-    if (!scenario.training.framework || scenario.training.framework == Framework::Fsdp) {
-        return PlanTarget::Any;
-    }
-    if (scenario.training.framework == Framework::MindFormers) {
-        return PlanTarget::MindFormers;
-    }
-    return scenario.training.framework == Framework::Torchtitan ? PlanTarget::Torchtitan : PlanTarget::Megatron;
-}
-
 std::string BalanceResult::summary() const {
     if (!fits) {
         return "No plan was found that fits; this is the nearest.";
@@ -116,13 +108,13 @@ BalanceResult balance(const Scenario& scenario, const BalanceOptions& options) {
     }
     const BalanceProblem problem(start);
     requireEnoughLayers(problem);
-    result.scenario = withLayerPlan(original, annealedPlan(problem, options).plan, problem.placement(), balanceOrigin);
+    result.scenario = withBalancedPlan(original, annealedPlan(problem, options).plan, problem.placement());
     Evaluation balanced = evaluateQuietly(result.scenario, options.progress, &start);
     // A synthesised order is built anew for the new plan, so it has no bound, and may even come out slower.
     const bool orderIsFixed = start.layout.schedule->source != OrderSource::Synthesised;
-    if (!orderIsFixed && options.target == PlanTarget::Any && start.analysis.fits &&
+    if (!orderIsFixed && (options.target == nullptr || options.target->limits == PlanLimits()) && start.analysis.fits &&
         start.analysis.stepTime < balanced.analysis.stepTime) {
-        result.scenario = withLayerPlan(original, start.plan, problem.placement(), balanceOrigin);
+        result.scenario = withBalancedPlan(original, start.plan, problem.placement());
         balanced = start;
     }
     result.units = balanced.costs.units;

@@ -1,20 +1,12 @@
 #pragma once
 
 #include "evaluate/evaluation.h"
+#include "frameworks/framework.h"
 
 namespace bubblescope {
 
-/// Whose settings the plan must be expressible in.
-enum class PlanTarget { Any, MindFormers, Megatron, Torchtitan };
-constexpr EnumNames<4> enumNames(PlanTarget) {
-    return {"any", "mindformers", "megatron", "torchtitan"};
-}
-
-/// The target that suits the scenario's training.framework.
-PlanTarget planTargetOf(const Scenario& scenario);
-
 struct BalanceOptions {
-    PlanTarget target = PlanTarget::Any;
+    const Framework* target = nullptr;      ///< Whose settings the plan must be expressible in; null for any plan.
     std::optional<RecomputeMode> fixedMode; ///< Moves layers only, all of them in this mode.
     double effort = 1;                      ///< A factor on the work budget. The same effort gives the same answer.
     std::optional<double> timeLimit;        ///< Seconds to run for instead.

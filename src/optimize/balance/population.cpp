@@ -11,25 +11,24 @@ namespace bubblescope {
 namespace {
 
 std::vector<RecomputeRule> rulesOf(const BalanceOptions& options, const BalanceProblem& problem) {
-    const PlanTarget target = options.target;
+    const PlanLimits limits = options.target != nullptr ? options.target->limits : PlanLimits();
     if (options.fixedMode) {
         return {{true, options.fixedMode}};
     }
-    if (target == PlanTarget::Any || target == PlanTarget::MindFormers) {
-        // MindFormers counts each kind of recompute from a stage's first layer, so select and comm always overlap.
-        return {{target == PlanTarget::Any}};
+    if (limits.recomputeByStage) {
+        return {{limits.selectBesideComm}};
     }
     std::vector<RecomputeRule> rules{
         {true, RecomputeMode::None}, {true, RecomputeMode::Select}, {true, RecomputeMode::Full}};
-    if (target == PlanTarget::Megatron &&
+    if (!options.target->hasPerOperatorRecompute &&
         *problem.start().scenario.training.recompute == RecomputePolicy::PerOperator) {
-        // Select then stands for per-operator recompute, which Megatron-LM lacks.
+        // Select then stands for per-operator recompute, which the target lacks.
         std::erase_if(rules, [](const RecomputeRule& rule) { return rule.fixedMode == RecomputeMode::Select; });
     }
-    // Megatron-LM's block method recomputes the same number of layers in every chunk.
+
     // Each rule costs a start over all layers, so very long stages get a sample of the counts.
     const int perStage = problem.layers() / problem.placement().stages();
-    for (int count = 1; target == PlanTarget::Megatron && count <= perStage; count += 1 + perStage / 256) {
+    for (int count = 1; limits.firstLayersInFull && count <= perStage; count += 1 + perStage / 256) {
         rules.push_back({true, RecomputeMode::Full, count});
     }
     return rules;
@@ -121,7 +120,7 @@ private:
             refuse(
                 "layer_profile",
                 "has no recompute mode for all its layers that {} can express. Add one, or balance for any framework.",
-                nameOf(m_options.target));
+                m_options.target != nullptr ? m_options.target->name : "any");
         }
         return rules[best - scores.begin()];
     }

@@ -135,7 +135,7 @@ void recutPlan(const Evaluation& base, const Placement& to, Scenario& scenario, 
             fmt::format("layers {} {}", ownSplit ? "re-cut into" : "split evenly over", counted(to.stages(), "stage")));
     }
     if (original.training.recomputeLayers) {
-        scenario = withLayerPlan(scenario, replanned(base.plan, counts), to, "comparison");
+        scenario = withLayerPlan(scenario, replanned(base.plan, counts), to, Origin::optimizer("comparison"));
         if (recut) {
             notes.emplace_back("each keeps its recompute mode");
         }
@@ -166,11 +166,11 @@ std::pair<Scenario, std::string> withPipeline(const Evaluation& base, const Json
     Scenario scenario = original;
     scenario.parallel.layersPerStage = scenario.parallel.layerOffsets = std::nullopt;
     scenario.training.recomputeLayers.reset();
-    scenario = layered(scenario, patch, "comparison");
+    scenario = layered(scenario, patch, Origin::optimizer("comparison"));
     const Placement& from = base.layout.placement();
     const Placement to = placementOf(scenario);
     if (from == to) {
-        return {layered(original, patch, "comparison"), ""};
+        return {layered(original, patch, Origin::optimizer("comparison")), ""};
     }
     std::vector<std::string> notes;
     if (original.stages) {

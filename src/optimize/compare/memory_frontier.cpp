@@ -49,7 +49,7 @@ Scenario withSynthesisedSchedule(const Scenario& scenario) {
         patch["parallel"].update({{"layers_per_stage", nullptr}, {"layer_offsets", nullptr}});
         patch["training"]["recompute_layers"] = nullptr;
     }
-    return layered(scenario, patch, "synthesis");
+    return layered(scenario, patch, Origin::optimizer("synthesis"));
 }
 
 std::vector<FrontierPoint> memoryFrontier(const Scenario& scenario, const Progress& progress) {
@@ -60,7 +60,7 @@ std::vector<FrontierPoint> memoryFrontier(const Scenario& scenario, const Progre
         if (!points.empty() && limit <= points.back().memoryLimit) {
             continue;
         }
-        Scenario limited = withSetting(prepared.scenario, "memory_limit", limit, "synthesis");
+        Scenario limited = withSetting(prepared.scenario, "memory_limit", limit, Origin::optimizer("synthesis"));
         const Analysis analysis = evaluate(limited, {TimelineDetail::FiguresOnly, nullptr, {progress.stop}}).analysis;
         if (analysis.fits) {
             points.push_back({std::move(limited), limit, analysis.peakMemory(), analysis.stepTime});

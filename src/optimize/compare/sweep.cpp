@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "evaluate/preparation.h"
+#include "frameworks/key_choices.h"
 #include "optimize/compare/compare_adaptation.h"
 #include "optimize/value_list.h"
 #include "scenario/layering.h"
@@ -53,18 +54,15 @@ void addSweepRange(Json& values, const std::string& key, std::string_view range)
 }
 
 Json everyChoice(const std::string& key, const Json& schema) {
-    if (key == "parallel.schedule") {
-        std::vector<std::string> names = scheduleNames();
-        std::erase(names, "custom");
-        return names;
-    }
     if (schema.value("type", Json()) == "boolean") {
         return Json::array({false, true});
     }
-    if (!schema.contains("enum")) {
+    std::vector<std::string> names = choicesOfKey(key);
+    std::erase(names, "custom");
+    if (names.empty()) {
         refuse(key, "needs values to sweep. {}", sweepExamples);
     }
-    return schema["enum"];
+    return names;
 }
 
 std::pair<Scenario, std::string> sweptScenario(const Scenario& scenario, const std::optional<Evaluation>& base,

@@ -7,6 +7,7 @@
 #include "frameworks/export_dialect.h"
 #include "frameworks/launch_rules.h"
 #include "frameworks/pipeline_patch.h"
+#include "frameworks/registry.h"
 
 #include <fmt/format.h>
 
@@ -47,7 +48,8 @@ ExportPlan withStages(const ExportPlan& plan, const LayerPlan& stages) {
     if (stages.empty()) {
         return plan;
     }
-    return {withLayerPlan(plan.scenario, stages, plan.layout.placement(), "export"), plan.layout, stages};
+    return {withLayerPlan(plan.scenario, stages, plan.layout.placement(), Origin::optimizer("export")), plan.layout,
+            stages};
 }
 
 void fillEmptyMiddleStages(ExportPlan& plan, const ExportDialect& dialect, Diagnostics& notes) {
@@ -77,7 +79,7 @@ void fillEmptyMiddleStages(ExportPlan& plan, const ExportDialect& dialect, Diagn
 std::vector<ExportPlan> underItsSchedules(const ExportPlan& plan, const ExportDialect& dialect) {
     const int chunks = plan.layout.placement().stages() / plan.layout.pp();
     std::vector<ExportPlan> plans;
-    for (const std::string_view name : schedulesOf(dialect.framework)) {
+    for (const std::string_view name : frameworkNamed(dialect.checkedAs).schedules) {
         const Schedule& schedule = scheduleNamed(name);
         const bool isSingleStage = name == "1f1b" || (name == "gpipe" && plan.layout.pp() > 1);
         if (isSingleStage != (chunks == 1) || (schedule.chunks != 0 && schedule.chunks != chunks)) {
@@ -108,7 +110,7 @@ std::vector<ExportPlan> scheduleChoices(const ExportPlan& plan, const ExportDial
         refuse("parallel.vpp", "{} takes several chunks only with a pipeline. Set vpp to 1, or pp to 2 or more.",
                dialect.name);
     }
-    const std::vector<std::string_view> itsOwn = schedulesOf(dialect.framework);
+    const std::vector<std::string_view>& itsOwn = frameworkNamed(dialect.checkedAs).schedules;
     if (layout.vpp() > 1 && std::ranges::find(itsOwn, layout.schedule->name) != itsOwn.end()) {
         return {plan};
     }
@@ -216,28 +218,20 @@ void addLaunchProblems(Scenario scenario, const ExportDialect& dialect, Diagnost
     if (*scenario.training.recompute == RecomputePolicy::PerOperator) { // The text has the framework's own kind.
         scenario.training.recompute = dialect.selectPolicy;
     }
-    scenario.training.framework = dialect.framework;
-    for (const Diagnostic& problem : launchProblems(scenario)) {
+
+    for (const Diagnostic& problem : launchProblems(scenario, &frameworkNamed(dialect.checkedAs))) {
         notes.push_back({problem.severity, problem.key,
                          (problem.severity == Severity::Error ? "It will not launch: " : "") + problem.message});
     }
 }
 
-const ExportDialect& dialectOf(ExportTarget target) {
-    if (target == ExportTarget::MindFormers) {
-        return mindFormersDialect();
-    }
-    return target == ExportTarget::Megatron ? megatronDialect() : torchtitanDialect();
-}
-
 } // namespace
 
-FrameworkSettings exportSettings(const Scenario& scenario, ExportTarget target, const Progress& progress) {
-    const ExportDialect& dialect = dialectOf(target);
+FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& dialect, const Progress& progress) {
     FrameworkSettings settings{.version = dialect.version};
     const ExportPlan original = exportPlanOf(scenario);
     Scenario adapted = scenario;
-    if (*adapted.parallel.seqSplits > 1 && target != ExportTarget::MindFormers) {
+    if (*adapted.parallel.seqSplits > 1 && !dialect.splitsSequences) {
         settings.notes.push_back(
             warning("parallel.seq_splits", "{} does not split sequences within the pipeline.", dialect.name));
         adapted.parallel.seqSplits.reset();

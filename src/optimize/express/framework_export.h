@@ -1,14 +1,10 @@
 #pragma once
 
 #include "base/progress.h"
+#include "frameworks/framework.h"
 #include "scenario/scenario.h"
 
 namespace bubblescope {
-
-enum class ExportTarget { MindFormers, Megatron, Torchtitan };
-constexpr EnumNames<3> enumNames(ExportTarget) {
-    return {"mindformers", "megatron", "torchtitan"};
-}
 
 struct FrameworkSettings {
     /// The settings to paste. Comments name the framework's version and repeat the notes.
@@ -24,6 +20,6 @@ struct FrameworkSettings {
 
 /// The layout, batch, layer split, recompute and schedule in a framework's terms. Where it cannot express them, it
 /// simulates the plans that it can, and takes the fastest that fits. Refuses a scenario whose layout is incomplete.
-FrameworkSettings exportSettings(const Scenario& scenario, ExportTarget target, const Progress& progress = {});
+FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& dialect, const Progress& progress = {});
 
 } // namespace bubblescope

@@ -2,6 +2,7 @@
 
 #include "estimate/costs.h"
 #include "frameworks/launch_rules.h"
+#include "frameworks/registry.h"
 #include "optimize/balance/level_split.h"
 #include "simulate/engine.h"
 
@@ -210,7 +211,7 @@ void Tally::add(const Tally& other) {
 }
 
 Diagnostics launchErrors(const Scenario& scenario) {
-    Diagnostics problems = launchProblems(scenario);
+    Diagnostics problems = launchProblems(scenario, frameworkOf(scenario));
     std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
     return problems;
 }

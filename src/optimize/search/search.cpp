@@ -3,6 +3,7 @@
 #include "base/parallel_for.h"
 #include "base/text.h"
 #include "evaluate/explanation.h"
+#include "frameworks/registry.h"
 #include "optimize/balance/balance.h"
 #include "optimize/search/survey.h"
 #include "scenario/layering.h"
@@ -27,7 +28,7 @@ Scenario withSearchOrigins(Scenario found, const Scenario& original) {
     found.provenance.origins.clear();
     for (const std::string& key : leafKeys(after)) {
         found.provenance.origins[key] =
-            valueAt(before, key) == valueAt(after, key) ? originOf(original, key) : "search";
+            valueAt(before, key) == valueAt(after, key) ? originOf(original, key) : Origin::optimizer("search");
     }
     std::erase_if(found.provenance.notes, [](const ImportNote& note) {
         return note.key.starts_with("parallel") || note.key.starts_with("training.recompute");
@@ -50,7 +51,7 @@ void balanceBest(std::vector<FoundLayout>& layouts, const LayoutSpace& space, co
         const Scenario& scenario = layouts[index].scenario;
         const auto fixedMode =
             space.pinsRecompute() ? std::optional(modeOfPolicy(*scenario.training.recompute)) : std::nullopt;
-        const BalanceResult result = balance(scenario, {.target = planTargetOf(scenario),
+        const BalanceResult result = balance(scenario, {.target = frameworkOf(scenario),
                                                         .fixedMode = fixedMode,
                                                         .effort = balancingEffort,
                                                         .findsBound = false,
@@ -112,13 +113,13 @@ std::optional<Analysis> ownAnalysis(const Scenario& scenario, const Progress& pr
     }
 }
 
-Diagnostic bestWouldNotLaunch(const SearchResult& result, Framework framework) {
+Diagnostic bestWouldNotLaunch(const SearchResult& result, const std::string& framework) {
     const auto launchable =
         std::ranges::find_if(result.layouts, [](const FoundLayout& layout) { return layout.launchProblems.empty(); });
     return warning(
         "search.launchable_only",
         "the best layout would not launch in {}{}. Set this, or pass --launchable, to search only those that would.",
-        nameOf(framework),
+        framework,
         launchable == result.layouts.end()
             ? ""
             : "; the fastest listed that would takes " + formatTime(launchable->stepTime, result.units));
@@ -133,7 +134,7 @@ void describeBest(SearchResult& result) {
     if (const auto explanation = explain(best)) {
         result.trust = explanation->trust;
     }
-    if (const auto framework = layout.scenario.training.framework; framework && !layout.launchProblems.empty()) {
+    if (const auto& framework = layout.scenario.training.framework; framework && !layout.launchProblems.empty()) {
         result.diagnostics.push_back(bestWouldNotLaunch(result, *framework));
     }
 }

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "cluster/device.h"
 #include "estimate/costs.h"
+#include "frameworks/launch_rules.h"
+#include "frameworks/registry.h"
 #include "scenario/field_traits.h"
 
 #include <algorithm>
@@ -144,14 +146,12 @@ std::vector<RecomputeChoice> recomputeChoicesOf(const Scenario& scenario) {
 }
 
 /// With whole groups the frameworks' interleaved orders are the same, so only the scenario's own is tried.
-bool repeatsAnother(const Schedule& schedule, const PipelineShape& shape, std::optional<Framework> framework) {
-    const bool pytorch = framework == Framework::Torchtitan || framework == Framework::Fsdp;
-    const char* other = pytorch ? "interleaved-pytorch" : "interleaved";
-    const std::string_view own = framework == Framework::MindFormers ? "interleaved-mindspore" : other;
-    const bool isFlavour = schedule.name == "interleaved" || schedule.name == "interleaved-pytorch" ||
-                           schedule.name == "interleaved-mindspore";
+bool repeatsAnother(const Schedule& schedule, const PipelineShape& shape, const Framework* framework) {
+    const auto itsOwn = framework != nullptr ? std::span(framework->schedules) : std::span<const std::string_view>();
+    const auto own = std::ranges::find_if(itsOwn, isPlainInterleaving);
+    const bool isOwn = schedule.name == (own != itsOwn.end() ? *own : "interleaved");
     return (schedule.chunks == 0 && shape.placement.chunks() == 1) ||
-           (isFlavour && schedule.name != own && shape.microbatches % shape.placement.ranks() == 0);
+           (isPlainInterleaving(schedule.name) && !isOwn && shape.microbatches % shape.placement.ranks() == 0);
 }
 
 } // namespace
@@ -265,7 +265,7 @@ std::vector<PipelineChoice> LayoutSpace::pipelinesFor(int ranks, int microbatche
             const double actions = 3.0 * shape.placement.stages() * microbatches * shape.seqSplits;
             if (shape.placement.stages() <= m_layers + (m_base.graph ? 0 : 2) && actions <= limits::actions &&
                 canRun(schedule, {shape, m_base.parallel.groupSize}) &&
-                (named || !repeatsAnother(schedule, shape, m_base.training.framework))) {
+                (named || !repeatsAnother(schedule, shape, frameworkOf(m_base)))) {
                 choices.push_back({&schedule, shape});
             }
         }

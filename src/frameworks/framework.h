@@ -1,0 +1,45 @@
+#pragma once
+
+#include "frameworks/practice.h"
+#include "scenario/importer.h"
+
+#include <string_view>
+#include <vector>
+
+namespace bubblescope {
+
+class LaunchCheck;
+struct ExportDialect;
+
+/// The layer plans that a framework can be told. The defaults allow any.
+struct PlanLimits {
+    bool recomputeByStage = true;   ///< Else one mode holds for all layers.
+    bool selectBesideComm = true;   ///< A stage may have select-only layers beside comm-only ones.
+    bool firstLayersInFull = false; ///< Without recomputeByStage, the first n layers of every stage may still be full.
+
+    bool operator==(const PlanLimits&) const = default;
+};
+
+/// One value of training.framework.
+struct Framework {
+    std::string_view name;
+    std::string_view title;
+    std::vector<std::string_view> schedules; ///< The usual ones first.
+    Practice practice;
+    PlanLimits limits;
+    bool loadsOrders = false; ///< It runs a custom order from a CSV file.
+    bool hasPerOperatorRecompute = false;
+    bool copiesKeyValueHeads = false;            ///< With more tp ranks than heads, several get a copy of one.
+    bool isMeasured = true;                      ///< Runs of it stand behind the estimator's typical error.
+    void (*checkLaunch)(LaunchCheck&) = nullptr; ///< Its rules beyond those that all frameworks share.
+    const ExportDialect* dialect = nullptr;      ///< Null where there is no export. Another's is never borrowed.
+};
+
+/// What one folder under frameworks/ offers. registry.cpp has a line for each.
+struct FrameworkFolder {
+    std::vector<const Importer*> importers;
+    std::vector<Framework> frameworks;
+    void (*checkEngine)(LaunchCheck&) = nullptr; ///< Rules of a parallel.zero_engine, which hold under any framework.
+};
+
+} // namespace bubblescope

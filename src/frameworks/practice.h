@@ -1,0 +1,43 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "scenario/estimator_options.h"
+
+namespace bubblescope {
+
+/// How operators reach the device, which sets the host's time for each.
+enum class Launching { Library, Eager, Compiled };
+
+/// What a framework does where the scenario does not say. The defaults are Megatron-LM's with Transformer Engine.
+struct Practice {
+    struct Sharding {
+        bool pytorch = false;              ///< FSDP: the 32-bit weights are the only lasting copy.
+        bool reducesInFp32 = false;        ///< FSDP's gradients cross the network in 32 bits.
+        bool allReducesUnderZero1 = false; ///< Stage 1 still all-reduces whole gradients.
+    } sharding;
+    struct Overlaps {
+        bool data = true;
+        bool dataUnderPipeline = true;
+        bool pipeline = true;
+        bool tensorBackward = true; ///< A column-parallel product's collectives run beside its two gradients.
+    } overlaps;
+    struct Kernels {
+        Launching launching = Launching::Library;
+        AttentionKernel attention = AttentionKernel::Vendor;
+        /// Without rotary positions a bias is added to the scores, which an eager path may leave to older kernels.
+        bool oldAttentionForClassicModels = false;
+        bool dropoutInClassicModels = false;
+        bool fusedLoss = false;
+        bool fusedAccumulation = true;     ///< The weight-gradient product adds into the gradient itself.
+        bool keepsGradientStandIns = true; ///< One 16-bit stand-in for each shape of weight stays allocated.
+        bool splitsTransfers = false;      ///< Each tp rank sends its share of a replicated tensor to the next stage.
+    } kernels;
+    struct Recompute {
+        Modules selected = bitOf(Module::CoreAttention);
+        bool regathers = true; ///< Gathered inputs are dropped, and gathered again in the backward.
+        bool hasCommMode = false;
+        bool stopsEarly = false; ///< It ends at the last tensor that the backward needs.
+    } recompute;
+};
+
+} // namespace bubblescope

@@ -1,0 +1,81 @@
+#include "frameworks/registry.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace bubblescope {
+
+const FrameworkFolder& megatronFolder();
+const FrameworkFolder& nemoFolder();
+const FrameworkFolder& mindFormersFolder();
+const FrameworkFolder& sappFolder();
+const FrameworkFolder& torchtitanFolder();
+const FrameworkFolder& deepSpeedFolder();
+
+std::span<const FrameworkFolder* const> frameworkFolders() {
+    static const std::array all{&megatronFolder(), &nemoFolder(),       &mindFormersFolder(),
+                                &sappFolder(),     &torchtitanFolder(), &deepSpeedFolder()};
+    return all;
+}
+
+FrameworkList frameworks() {
+    static const auto all = [] {
+        std::vector<const Framework*> list;
+        for (const FrameworkFolder* folder : frameworkFolders()) {
+            for (const Framework& framework : folder->frameworks) {
+                list.push_back(&framework);
+            }
+        }
+        return list;
+    }();
+    return all;
+}
+
+std::vector<std::string> frameworkNames(FrameworkList among) {
+    std::vector<std::string> names;
+    for (const Framework* framework : among) {
+        names.emplace_back(framework->name);
+    }
+    return names;
+}
+
+const Framework& frameworkNamed(std::string_view name, FrameworkList among) {
+    const auto found = std::ranges::find(among, lowerCase(trimmed(name)), &Framework::name);
+    if (found == among.end()) {
+        refuse("training.framework", "'{}' is not known. {}", excerpt(name), suggestion(name, frameworkNames(among)));
+    }
+    return **found;
+}
+
+const Framework* frameworkOf(const Scenario& scenario, FrameworkList among) {
+    return scenario.training.framework ? &frameworkNamed(*scenario.training.framework, among) : nullptr;
+}
+
+std::vector<const ExportDialect*> exportDialects() {
+    std::vector<const ExportDialect*> all;
+    for (const Framework* framework : frameworks()) {
+        if (framework->dialect != nullptr && std::ranges::count(all, framework->dialect) == 0) {
+            all.push_back(framework->dialect);
+        }
+    }
+    return all;
+}
+
+const ExportDialect& exportDialectNamed(std::string_view key) {
+    const auto all = exportDialects();
+    const auto found = std::ranges::find(all, key, &ExportDialect::key);
+    if (found == all.end()) {
+        refuse("--to", "there is no export to '{}'.", excerpt(key));
+    }
+    return **found;
+}
+
+const ExportDialect& mostExpressiveDialect() {
+    return *std::ranges::max(exportDialects(), {}, [](const ExportDialect* dialect) {
+        return frameworkNamed(dialect->checkedAs).limits.recomputeByStage;
+    });
+}
+
+} // namespace bubblescope
