@@ -17,6 +17,16 @@ private slots:
         VERIFY_CONTAINS(run({"calibrate", smallModel()}).err, "measured");
     }
 
+    void balanceBorrowsNoOtherFrameworksSettings() {
+        for (const std::string framework : {"fsdp", "megatron-deepspeed"}) {
+            const Json result =
+                json({"balance", smallModel(), "--effort", "0.001", "--set", "training.framework=" + framework});
+            QCOMPARE(result["balance"]["framework"].get<std::string>(), framework);
+            VERIFY_CONTAINS(result["balance"]["settings"].get<std::string>(),
+                            "# No settings to paste: there is no export to");
+        }
+    }
+
     void refitFollowsRunsThatAreAllSlower() {
         std::string lines;
         for (const char* name : {"north-1", "north-2", "south-4", "south-8"}) {
