@@ -1,6 +1,6 @@
 # Each folder uses only those before it, which .ci/folders checks.
-set(core_folders base syntax scenario schedule cluster graph model frameworks simulate synthesize estimate trace
-    evaluate replay optimize report project)
+set(core_folders base syntax scenario schedule cluster graph model frameworks setup simulate synthesize estimate
+    trace evaluate replay optimize report project)
 set(core_folders ${core_folders} PARENT_SCOPE)
 foreach(folder ${core_folders} charts cli)
     add_subdirectory(${folder})

@@ -1,12 +1,13 @@
 #include "cli/input_options.h"
 #include "cli/output_files.h"
-#include "evaluate/setting_warnings.h"
+#include "frameworks/registry.h"
 #include "optimize/calibrate/calibration_transfer.h"
 #include "optimize/calibrate/runs_file.h"
 #include "project/calibration_profile.h"
 #include "report/result_json.h"
 #include "scenario/scenario_json.h"
 #include "scenario/settings.h"
+#include "setup/setting_warnings.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -93,10 +94,11 @@ void reportLayerProfile(const CalibrateOptions& options, const Project& project,
     const Scenario& scenario = project.scenarios[project.current];
     options.write(layerProfileText(*scenario.layerProfile), project);
     if (options.input.json) {
-        console.print({{"scenario", writeSettings(scenario)}, {"diagnostics", diagnosticsJson(importNotes(scenario))}});
+        console.print({{"scenario", writeSettings(scenario)},
+                       {"diagnostics", diagnosticsJson(importNotes(scenario, frameworkOf(scenario)))}});
     } else {
         printLayerProfile(*scenario.layerProfile, console);
-        console.printDiagnostics(importNotes(scenario));
+        console.printDiagnostics(importNotes(scenario, frameworkOf(scenario)));
     }
 }
 
@@ -108,7 +110,7 @@ void reportFactors(const CalibrateOptions& options, Project project, const Conso
     }
     withOrigins(runs[0], [&] { fit = calibrate(runs, consoleProgress(console)); });
     for (const Scenario& run : runs) {
-        std::ranges::move(importNotes(run), std::back_inserter(fit.diagnostics));
+        std::ranges::move(importNotes(run, frameworkOf(run)), std::back_inserter(fit.diagnostics));
     }
     for (Scenario& scenario : project.scenarios) {
         scenario = fit.appliesTo(scenario) ? withCalibration(scenario, fit.calibration) : scenario;

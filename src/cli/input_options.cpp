@@ -1,9 +1,10 @@
 #include "cli/input_options.h"
 
 #include "base/text.h"
-#include "evaluate/setting_warnings.h"
+#include "frameworks/registry.h"
 #include "project/sources.h"
 #include "scenario/layering.h"
+#include "setup/setting_warnings.h"
 
 #include <CLI/CLI.hpp>
 
@@ -144,7 +145,7 @@ void withOrigins(const Scenario& scenario, const std::function<void()>& work) {
     } catch (const Refusal& refusal) {
         const std::string source = sourceOf(scenario, refusal.diagnostic().key);
         std::string text = (source.empty() ? "" : source + ": ") + refusal.what();
-        for (const Diagnostic& note : importNotes(scenario)) {
+        for (const Diagnostic& note : importNotes(scenario, frameworkOf(scenario))) {
             if (note.severity == Severity::Error && note != refusal.diagnostic()) {
                 text += "\n  also: " + note.text();
             }

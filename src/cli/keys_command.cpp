@@ -23,7 +23,7 @@ void listKeys(const Json& schema, const std::string& prefix, std::vector<std::ve
         if (key.contains("enum")) {
             help += fmt::format(" One of: {}.", fmt::join(key.at("enum").get<std::vector<std::string>>(), ", "));
         }
-        if (key.contains("default") && help.find("Default") == std::string::npos) {
+        if (key.contains("default") && !key.contains("defaultInWords")) {
             help += fmt::format(" Default: {}.", key.at("default").dump());
         }
         rows.push_back({prefix + item.key(), help});

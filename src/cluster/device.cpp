@@ -78,12 +78,14 @@ const DevicePreset& devicePreset(std::string_view key) {
 }
 
 Device deviceOf(const Cluster& cluster) {
-    Device device;
+    Device device{.isChosen = cluster.device || cluster.figures != DeviceFigures()};
     if (cluster.device) {
+        device.preset = devicePreset(*cluster.device).key;
         takeFigures(device, devicePreset(*cluster.device).figures);
     }
     if (cluster.figures != DeviceFigures()) {
         device.name = cluster.device ? device.name + ", edited" : "your own device";
+        device.preset.clear();
         takeFigures(device, cluster.figures);
     }
     takeFigure(device.devicesPerNode, cluster.devicesPerNode);
@@ -94,8 +96,8 @@ Device deviceOf(const Cluster& cluster) {
     return device;
 }
 
-void requireRates(const Device& device, const Cluster& cluster) {
-    if (!cluster.device && cluster.figures == DeviceFigures()) {
+void requireRates(const Device& device) {
+    if (!device.isChosen) {
         refuse("cluster.device", "is missing. Choose one of {}, or describe your own in cluster.figures.",
                fmt::join(resourceNames("devices"), ", "));
     }

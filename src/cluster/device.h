@@ -21,6 +21,8 @@ const DevicePreset& devicePreset(std::string_view key);
 /// A cluster's device with every figure filled in, in FLOP/s, bytes/s and seconds.
 struct Device {
     std::string name = "no device";
+    std::string preset; ///< Its key, unless the user has changed its figures.
+    bool isChosen = false;
     double matrixRate = 0;
     std::optional<double> fp8Rate;
     double vectorRate = 0;
@@ -43,6 +45,6 @@ struct Device {
 Device deviceOf(const Cluster& cluster);
 
 /// Refuses, naming the key, a device that lacks a figure which timing needs.
-void requireRates(const Device& device, const Cluster& cluster);
+void requireRates(const Device& device);
 
 } // namespace bubblescope

@@ -103,32 +103,31 @@ std::vector<std::vector<int>> RankGrid::groups(Axes axes) const {
     return all;
 }
 
-GroupSpan RankGrid::span(Axes axes, int devicesPerNode) const {
-    GroupSpan span;
+int RankGrid::membersTogether(Axes axes, int devicesPerUnit) const {
+    int members = 1;
+    int together = 1;
     int extent = 1;
     for (std::size_t axis = 0; axis < m_axes.size(); ++axis) {
         const int size = m_axes[axis].size;
         if ((axes >> axis & 1U) != 0 && size > 1) {
-            span.size *= size;
-            span.perNode *= std::clamp(devicesPerNode / m_strides[axis], 1, size);
+            members *= size;
+            together *= std::clamp(devicesPerUnit / m_strides[axis], 1, size);
             extent = m_strides[axis] * size;
         }
     }
-    // Groups that would fit a node still straddle two when their extent does not tile it.
-    if (!span.crossesNodes() && m_world > devicesPerNode && devicesPerNode % extent != 0) {
-        span.perNode = (span.size + 1) / 2;
-    }
-    return span;
+    // Groups that would fit a unit still straddle two when their extent does not tile it.
+    return together == members && m_world > devicesPerUnit && devicesPerUnit % extent != 0 ? (members + 1) / 2
+                                                                                           : together;
 }
 
-bool RankGrid::shareNodes(Axes axis, int first, int second, int devicesPerNode) const {
+bool RankGrid::shareUnits(Axes axis, int first, int second, int devicesPerUnit) const {
     const int step = stride(axis);
     const int extent = step * m_axes[std::countr_zero(axis)].size;
-    // The pattern of node boundaries repeats after at most devicesPerNode blocks.
-    for (int block = 0; block < std::min(m_world / extent, devicesPerNode); ++block) {
+    // The pattern of boundaries repeats after at most devicesPerUnit blocks.
+    for (int block = 0; block < std::min(m_world / extent, devicesPerUnit); ++block) {
         const int lowest = block * extent + std::min(first, second) * step;
         const int highest = block * extent + (std::max(first, second) + 1) * step - 1;
-        if (lowest / devicesPerNode != highest / devicesPerNode) {
+        if (lowest / devicesPerUnit != highest / devicesPerUnit) {
             return false;
         }
     }

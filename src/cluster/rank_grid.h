@@ -10,19 +10,6 @@
 
 namespace bubblescope {
 
-/// How a group lies on the nodes. All groups along the same axes share it, so one stands for them all.
-struct GroupSpan {
-    int size = 1;
-    int perNode = 1; ///< Members that share a node.
-
-    [[nodiscard]] int nodes() const { return (size + perNode - 1) / perNode; }
-    [[nodiscard]] bool crossesNodes() const { return perNode < size; }
-    /// The first `count` members, and the groups that link such parts.
-    [[nodiscard]] GroupSpan inner(int count) const { return {count, std::min(perNode, count)}; }
-    [[nodiscard]] GroupSpan outer(int count) const { return {size / count, std::max(1, perNode / count)}; }
-    bool operator==(const GroupSpan&) const = default;
-};
-
 struct GridAxis {
     std::string name;
     int size = 1;
@@ -49,10 +36,12 @@ public:
     [[nodiscard]] std::vector<int> groupOf(int rank, Axes axes) const;
     /// Every group along the axes, ascending.
     [[nodiscard]] std::vector<std::vector<int>> groups(Axes axes) const;
-    /// The worst case over those groups, without visiting them.
-    [[nodiscard]] GroupSpan span(Axes axes, int devicesPerNode) const;
-    /// Whether every rank at one coordinate of an axis shares a node with its peer at another.
-    [[nodiscard]] bool shareNodes(Axes axis, int first, int second, int devicesPerNode) const;
+    [[nodiscard]] int groupSize(Axes axes) const { return membersTogether(axes, m_world); }
+    /// The members of such a group that share a node, or any other unit of that many devices. It is the worst case over
+    /// the groups, found without visiting them.
+    [[nodiscard]] int membersTogether(Axes axes, int devicesPerUnit) const;
+    /// Whether every rank at one coordinate of an axis shares a unit with its peer at another.
+    [[nodiscard]] bool shareUnits(Axes axis, int first, int second, int devicesPerUnit) const;
 
 private:
     std::vector<GridAxis> m_axes;

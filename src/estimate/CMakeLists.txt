@@ -1,1 +1,1 @@
-bubblescope_library(estimate PUBLIC frameworks simulate)
+bubblescope_library(estimate PUBLIC setup simulate)

@@ -146,7 +146,7 @@ private:
         // A port carries tokens for its whole node, whose load evens out over all of the node's experts.
         const double portLoad = m_job.busiestLoad(group.nodes()) / m_job.expertLoad;
         const double across = tokens * portLoad * (group.nodes() - 1) * reached(group.nodes());
-        const double inside = tokens * group.nodes() * (group.perNode - 1) * reached(group.size);
+        const double inside = tokens * group.nodes() * (group.perNode() - 1) * reached(group.size);
         const double efficiency = m_job.constants.deepEpEfficiency;
         const double seconds =
             m_job.scoring ? 0 : m_job.network.exchangeTime(inside / efficiency, across / efficiency, group);

@@ -1,8 +1,6 @@
 #include "estimate/costs.h"
 
 #include "estimate/estimate.h"
-#include "estimate/graph_profile.h"
-#include "model/transformer.h"
 
 namespace bubblescope {
 namespace {
@@ -59,58 +57,17 @@ void warnOfUnusedOptions(const EstimatorOptions& options, Diagnostics& diagnosti
     }
 }
 
-int measuredLayerCount(const MeasuredLayers& measured) {
-    std::int64_t layers = 0;
-    for (const MeasuredLayer& layer : measured.body) {
-        layers += *layer.count;
-    }
-    if (layers > limits::layers) {
-        refuse("layer_profile.body", "has {} layers, past the limit of {}. Merge some.", layers, limits::layers);
-    }
-    return static_cast<int>(layers);
-}
-
 } // namespace
 
-ModelFacts modelFactsOf(const Scenario& scenario, Diagnostics& diagnostics) {
-    ModelFacts facts;
-    try {
-        if (scenario.layerProfile) {
-            facts.layers = measuredLayerCount(*scenario.layerProfile);
-        } else if (scenario.graph) {
-            return graphFactsOf(*scenario.graph, diagnostics);
-        } else if (scenario.model) {
-            facts.layers = scenario.model->layers;
-        }
-        if (scenario.model) {
-            facts.parameters = parametersOf(ModelShape(*scenario.model));
-        }
-    } catch (const Refusal& refusal) {
-        // A model that is only kept beside measured costs need not be complete.
-        const CostSource source = costSourceOf(scenario);
-        if (source == CostSource::Model || source == CostSource::Graph || (scenario.layerProfile && !facts.layers)) {
-            diagnostics.push_back(refusal.diagnostic());
-        }
-    }
-    return facts;
-}
-
-LayerProfile layerProfileOf(const Scenario& scenario, const Layout& layout, Diagnostics& diagnostics,
-                            const Constants& constants) {
-    if (scenario.layerProfile) {
-        measuredLayerCount(*scenario.layerProfile);
-        warnOfUnusedOptions(scenario.estimator, diagnostics);
-        LayerProfile profile = measuredProfile(*scenario.layerProfile);
-        profile.units = scenario.measured && scenario.measured->hasPhysicalCosts() ? Units::Physical : Units::UsersOwn;
+LayerProfile layerProfileOf(const Setup& setup, Diagnostics& diagnostics, const Pricing& pricing) {
+    if (const auto* measured = std::get_if<MeasuredLayers>(&setup.work)) {
+        warnOfUnusedOptions(setup.estimator, diagnostics);
+        LayerProfile profile = measuredProfile(*measured);
+        profile.units = setup.givenUnits;
         return profile;
     }
-    if (scenario.graph) {
-        return graphProfile(scenario, layout, constants, diagnostics);
-    }
-    if (!scenario.model) {
-        refuse("model", "is missing. Give a model, a graph, a layer_profile or stages.");
-    }
-    return transformerProfile(scenario, layout, constants, diagnostics);
+    return std::holds_alternative<GraphInput>(setup.work) ? graphProfile(setup, pricing, diagnostics)
+                                                          : transformerProfile(setup, pricing, diagnostics);
 }
 
 } // namespace bubblescope

@@ -7,8 +7,8 @@
 namespace bubblescope {
 namespace {
 
-void requireKnownPins(const Estimate& estimate, const Scenario& scenario, const std::vector<std::string>& pinned) {
-    for (const auto& [name, placement] : scenario.estimator.placements) {
+void requireKnownPins(const Estimate& estimate, const Setup& setup, const std::vector<std::string>& pinned) {
+    for (const auto& [name, placement] : setup.estimator.placements) {
         if (std::ranges::find(pinned, name) != pinned.end()) {
             continue;
         }
@@ -72,22 +72,22 @@ std::int64_t gradientCount(const LayerProfile& profile) {
     return static_cast<std::int64_t>(count);
 }
 
-void addWarnings(const Job& job, const Scenario& scenario, Diagnostics& diagnostics) {
-    if (!job.scoring && measuredRunsBehind(scenario.cluster) == 0) {
+void addWarnings(const Job& job, const Setup& setup, Diagnostics& diagnostics) {
+    if (!job.scoring && measuredRunsBehind(job.device) == 0) {
         diagnostics.push_back(
             warning("cluster.device",
                     "no measured run stands behind {}, so times may be well off. Calibrate against a run of your own.",
                     job.device.name));
     }
-    if (!job.scoring && job.tensorGroup.crossesNodes()) {
+    if (!job.scoring && job.tensorGroup.nodes() > 1) {
         diagnostics.push_back(warning(
             "parallel.tp", "tensor-parallel groups cross nodes of {}, so their traffic takes the slower network.",
             counted(job.device.devicesPerNode, "device")));
     }
-    if (!scenario.estimator.placements.empty() && job.sizes.tp == 1) {
+    if (!setup.estimator.placements.empty() && job.sizes.tp == 1) {
         diagnostics.push_back(warning("estimator.placements", "has no effect while parallel.tp is 1."));
     }
-    if (scenario.cluster.gradientFusion != GradientFusion() && job.habits.scattersEachBackward) {
+    if (setup.gradientFusion != GradientFusion() && job.habits.scattersEachBackward) {
         diagnostics.push_back(
             warning("cluster.gradient_fusion",
                     "has little effect, because ZeRO-{} reduces each layer's gradients in every micro-batch.",
@@ -97,26 +97,25 @@ void addWarnings(const Job& job, const Scenario& scenario, Diagnostics& diagnost
 
 } // namespace
 
-Graph withPins(Graph graph, const Scenario& scenario, std::vector<std::string>& pinned) {
-    std::ranges::move(applyPins(graph, scenario.estimator.placements, *scenario.parallel.tp),
-                      std::back_inserter(pinned));
+Graph withPins(Graph graph, const Setup& setup, std::vector<std::string>& pinned) {
+    std::ranges::move(applyPins(graph, setup.estimator.placements, setup.sizes.tp), std::back_inserter(pinned));
     return graph;
 }
 
-void finishProfile(LayerProfile& profile, Estimate estimate, const Scenario& scenario,
-                   const std::vector<std::string>& pinned, Diagnostics& diagnostics) {
+void finishProfile(LayerProfile& profile, Estimate estimate, const Setup& setup, const std::vector<std::string>& pinned,
+                   Diagnostics& diagnostics) {
     const Job& job = estimate.job;
-    requireKnownPins(estimate, scenario, pinned);
-    if (scenario.cluster.gradientFusion != GradientFusion()) {
-        checkFusion(scenario.cluster.gradientFusion, gradientCount(profile), diagnostics);
+    requireKnownPins(estimate, setup, pinned);
+    if (setup.gradientFusion != GradientFusion()) {
+        checkFusion(setup.gradientFusion, gradientCount(profile), diagnostics);
     }
-    if (!scenario.cluster.groups.empty()) {
-        namedGroupsOf(scenario.cluster.groups, job.grids.dense.world(), diagnostics);
+    if (!setup.groups.empty()) {
+        namedGroupsOf(setup.groups, job.grids.dense.world(), diagnostics);
     }
-    addWarnings(job, scenario, diagnostics);
+    addWarnings(job, setup, diagnostics);
 
     profile.units = job.scoring ? Units::UsersOwn : Units::Physical;
-    profile.deviceMemory = job.device.memoryGib;
+
     profile.reserve = {job.constants.reserveGib, job.constants.reserveShare};
     profile.constantMemory.other =
         job.constants.libraryBuffersGib + (job.habits.keepsGradientStandIns ? standInBytes(estimate) / bytesPerGiB : 0);
@@ -124,12 +123,9 @@ void finishProfile(LayerProfile& profile, Estimate estimate, const Scenario& sce
     profile.estimate = std::make_shared<const Estimate>(std::move(estimate));
 }
 
-int measuredRunsBehind(const Cluster& cluster) {
-    if (!cluster.device || cluster.figures != DeviceFigures()) {
-        return 0;
-    }
+int measuredRunsBehind(const Device& device) {
     const auto& runs = shippedFit().runsByDevice;
-    const auto found = runs.find(devicePreset(*cluster.device).key);
+    const auto found = runs.find(device.preset);
     return found == runs.end() ? 0 : found->second;
 }
 

@@ -13,17 +13,17 @@ struct Estimate {
     double itemsPerMicrobatch = 0; ///< Tokens of a model, samples of a graph.
 };
 
-LayerProfile transformerProfile(const Scenario& scenario, const Layout& layout, const Constants& constants,
-                                Diagnostics& diagnostics);
+LayerProfile transformerProfile(const Setup& setup, const Pricing& pricing, Diagnostics& diagnostics);
+LayerProfile graphProfile(const Setup& setup, const Pricing& pricing, Diagnostics& diagnostics);
 
-/// Pins the scenario's placements on a graph, and adds the names that it has to `pinned`.
-Graph withPins(Graph graph, const Scenario& scenario, std::vector<std::string>& pinned);
+/// Pins the user's placements on a graph, and adds the names that it has to `pinned`.
+Graph withPins(Graph graph, const Setup& setup, std::vector<std::string>& pinned);
 
 /// What both kinds of profile end with: units, buffers and limits, and the checks of pins, buckets and groups.
-void finishProfile(LayerProfile& profile, Estimate estimate, const Scenario& scenario,
-                   const std::vector<std::string>& pinned, Diagnostics& diagnostics);
+void finishProfile(LayerProfile& profile, Estimate estimate, const Setup& setup, const std::vector<std::string>& pinned,
+                   Diagnostics& diagnostics);
 
-/// The measured runs that stand behind the scenario's device; none once the user has changed its figures.
-int measuredRunsBehind(const Cluster& cluster);
+/// The measured runs that stand behind a device; none once the user has changed its figures.
+int measuredRunsBehind(const Device& device);
 
 } // namespace bubblescope

@@ -87,9 +87,9 @@ public:
     }
 
     /// Sums gradients with the one other pipeline rank that holds the same weights.
-    void addMirror(double elements, bool sameNode) {
+    void addMirror(double elements, std::size_t level) {
         const double bytes = elements * m_job.habits.reductionBytes;
-        append({.time = m_job.collectiveCost(Traffic::Data, Collective::AllReduce, bytes, {2, sameNode ? 2 : 1})},
+        append({.time = m_job.collectiveCost(Traffic::Data, Collective::AllReduce, bytes, GroupSpan::pairAt(level))},
                elements);
     }
 
@@ -110,9 +110,9 @@ private:
     double m_reduction = 0;
 };
 
-std::optional<GradientFusion> fusionOf(const Scenario& scenario, const Job& job) {
-    if (scenario.cluster.gradientFusion != GradientFusion()) {
-        return scenario.cluster.gradientFusion;
+std::optional<GradientFusion> fusionOf(const Setup& setup, const Job& job) {
+    if (setup.gradientFusion != GradientFusion()) {
+        return setup.gradientFusion;
     }
     return job.device.library == CollectiveLibrary::Hccl && job.habits.overlapsData ? std::optional(defaultHcclFusion())
                                                                                     : std::nullopt;
@@ -148,27 +148,26 @@ std::vector<ReadyGradients> readyGradientsOf(const StageLayers& layers, const Pl
     return all;
 }
 
-void addGradientBuckets(StageCosts& costs, const Scenario& scenario, const Layout& layout, const Estimate& estimate,
-                        const StageLayers& layers) {
+void addGradientBuckets(StageCosts& costs, const Setup& setup, const Estimate& estimate, const StageLayers& layers) {
     const Job& job = estimate.job;
-    const Placement& placement = layout.placement();
-    const std::optional<GradientFusion> fusion = fusionOf(scenario, job);
+    const Placement& placement = setup.layout.placement();
+    const std::optional<GradientFusion> fusion = fusionOf(setup, job);
     const int firstRank = placement.rankOfCell(placement.cellOfStage(0));
     const int lastRank = placement.rankOfCell(placement.cellOfStage(placement.stages() - 1));
     // With several chunks, a round of micro-batches passes through each before the next one's weights are needed.
-    const int round = placement.chunks() > 1 ? std::min(layout.pp(), layout.shape.microbatches) : 1;
+    const int round = placement.chunks() > 1 ? std::min(setup.layout.pp(), setup.layout.shape.microbatches) : 1;
     for (int rank = 0; rank < placement.ranks(); ++rank) {
         const auto gradients =
             readyGradientsOf(layers, placement, rank, fusion ? Granularity::Weights : Granularity::Layers);
         RankBuckets buckets(costs.ranks[rank], job);
         buckets.add(gradients, endsOf(gradients, fusion, job.habits));
         if (estimate.tiedElements > 0 && (rank == firstRank || rank == lastRank)) {
-            buckets.addMirror(estimate.tiedElements, job.shareNode(firstRank, lastRank));
+            buckets.addMirror(estimate.tiedElements, job.levelBetween(firstRank, lastRank));
         }
         if (placement.kind() == PlacementKind::Bidirectional) {
             const WeightCounts& held = buckets.weights();
             buckets.addMirror(held.dense / job.denseReplicas.shards + held.expert / job.expertReplicas.shards,
-                              job.shareNode(rank, placement.ranks() - 1 - rank));
+                              job.levelBetween(rank, placement.ranks() - 1 - rank));
         }
         double forward = 0;
         double backward = 0;

@@ -1,8 +1,6 @@
-#include "estimate/graph_profile.h"
 
 #include "estimate/estimate.h"
 #include "estimate/layer_costs.h"
-#include "frameworks/registry.h"
 #include "graph/flexflow/flexflow_graph.h"
 
 #include <cmath>
@@ -10,27 +8,6 @@
 
 namespace bubblescope {
 namespace {
-
-struct GraphLayer {
-    OperatorRange range;
-    int leader = 0; ///< The operator that names it.
-};
-
-std::vector<GraphLayer> layersOfGraph(const Graph& graph) {
-    const auto operators = static_cast<int>(graph.operators().size());
-    std::vector<GraphLayer> layers;
-    for (int index = 0; index < operators; ++index) {
-        const OpKind kind = graph.operators()[index].kind;
-        if (!isMatrixProduct(kind) && kind != OpKind::Attention && kind != OpKind::Embedding) {
-            continue;
-        }
-        if (!layers.empty()) {
-            layers.back().range.end = index;
-        }
-        layers.push_back({{layers.empty() ? 0 : index, operators}, index});
-    }
-    return layers.empty() ? std::vector<GraphLayer>{{{0, operators}, operators - 1}} : layers;
-}
 
 /// For a cut before each operator, the bytes made earlier and needed from there on: skip connections too.
 std::vector<double> bytesAcrossCuts(const PricedGraph& priced) {
@@ -52,59 +29,20 @@ std::vector<double> bytesAcrossCuts(const PricedGraph& priced) {
     return changes;
 }
 
-void requireGraphLayout(const Layout& layout) {
-    for (const auto& [key, size] : {std::pair{"parallel.cp", layout.cp},
-                                    {"parallel.ep", layout.ep},
-                                    {"parallel.seq_splits", layout.shape.seqSplits}}) {
-        if (size > 1) {
-            refuse(key, "is {}, but a graph names no sequence and no experts. Set it to 1.", size);
-        }
-    }
-}
-
-std::int64_t countedExactly(double count, std::string_view what) {
-    if (count > 0x1p62) {
-        refuse("graph", "has {:.3g} {}, past the limit of 2^62. Check its sizes.", count, what);
-    }
-    return std::llround(count);
-}
-
 } // namespace
 
-ModelFacts graphFactsOf(const GraphInput& input, Diagnostics& diagnostics) {
-    const auto [graph, outputShape] = importedGraphOf(input, DataType::Half, false, diagnostics);
-    double flops = 0;
-    for (const Operator& op : graph.operators()) {
-        flops += graph.flopsOf(op);
-    }
-    return {static_cast<int>(layersOfGraph(graph).size()), countedExactly(graph.parameters(), "parameters"),
-            countedExactly(flops, "FLOPs"), std::vector<std::int64_t>(outputShape.begin(), outputShape.end())};
-}
-
-LayerProfile graphProfile(const Scenario& scenario, const Layout& layout, const Constants& constants,
-                          Diagnostics& diagnostics) {
-    requireGraphLayout(layout);
-    const Habits habits(scenario, layout, frameworkOf(scenario), true);
-    ImportedGraph imported = importedGraphOf(*scenario.graph, habits.type, habits.training, diagnostics);
-    countedExactly(imported.graph.parameters(), "parameters");
-    const std::vector<std::int64_t>& firstShape = scenario.graph->inputShapes[0];
-    const std::int64_t samples = firstShape.empty() ? 1 : firstShape[0];
-    if (scenario.training.globalBatch && *scenario.training.microBatch != samples) {
-        diagnostics.push_back(
-            warning("training.micro_batch",
-                    "is {}, but the first input holds {} samples, so a step is not global_batch samples. Set it to {}.",
-                    *scenario.training.microBatch, samples, samples));
-    }
-    if (*scenario.parallel.sequenceParallel) {
-        diagnostics.push_back(warning("parallel.sequence_parallel",
-                                      "has no effect on a graph. Pin its tensors in estimator.placements instead."));
+LayerProfile graphProfile(const Setup& setup, const Pricing& pricing, Diagnostics& diagnostics) {
+    ImportedGraph imported =
+        importedGraphOf(std::get<GraphInput>(setup.work), setup.habits.type, setup.habits.training, diagnostics);
+    if (imported.graph.parameters() > 0x1p62) {
+        refuse("graph", "has more parameters than can be counted. Check its sizes.");
     }
     // A graph has no widths for the dynamic ratio.
-    Estimate estimate{.job = Job(scenario, layout, constants, true, staticTrafficRatio),
-                      .itemsPerMicrobatch = static_cast<double>(samples)};
+    Estimate estimate{.job = Job(setup, pricing, staticTrafficRatio),
+                      .itemsPerMicrobatch = static_cast<double>(setup.microBatch)};
     std::vector<std::string> pinned;
-    const PricedGraph& priced = estimate.graphs.emplace_back(
-        "graph", withPins(std::move(imported.graph), scenario, pinned), estimate.job, true);
+    const PricedGraph& priced =
+        estimate.graphs.emplace_back("graph", withPins(std::move(imported.graph), setup, pinned), estimate.job, true);
     const std::vector<double> crossing = bytesAcrossCuts(priced);
     const std::vector<GraphLayer> layers = layersOfGraph(priced.graph);
     estimate.job.setLayers(static_cast<int>(layers.size()));
@@ -114,7 +52,7 @@ LayerProfile graphProfile(const Scenario& scenario, const Layout& layout, const 
         profile.kinds.push_back(
             layerKindOf(priced.graph.operators()[leader].name, priced, range, crossing[range.end], estimate.job));
     }
-    finishProfile(profile, std::move(estimate), scenario, pinned, diagnostics);
+    finishProfile(profile, std::move(estimate), setup, pinned, diagnostics);
     return profile;
 }
 

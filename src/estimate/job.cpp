@@ -1,7 +1,6 @@
 #include "estimate/job.h"
 
-#include "frameworks/registry.h"
-
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -11,19 +10,28 @@ namespace {
 /// Bubbles are shares of compute, so counting traffic only must leave a trace of it.
 constexpr double traceOfCompute = 1e-6;
 
-Network networkOf(const Device& device, const Constants& constants) {
-    return {{device.intraNodeRate * constants.intraNodeEfficiency,
-             device.intraNodeLatency.value_or(constants.intraNodeLatencyUs * 1e-6)},
-            {device.interNodeRate * constants.interNodeEfficiency,
-             device.interNodeLatency.value_or(constants.interNodeLatencyUs * 1e-6)},
-            constants.callLatencyUs * 1e-6,
-            device.switched ? 0 : device.devicesPerNode - 1};
+Topology achieved(Topology topology, const Constants& constants) {
+    for (Level& level : topology.levels) {
+        const bool isNode = &level == &topology.levels.front();
+        level.rate *= isNode ? constants.intraNodeEfficiency : constants.interNodeEfficiency;
+        level.latency =
+            level.latency.value_or((isNode ? constants.intraNodeLatencyUs : constants.interNodeLatencyUs) * 1e-6);
+    }
+    topology.callLatency = constants.callLatencyUs * 1e-6;
+    return topology;
+}
+
+const Optimizer* optimizerOf(const Setup& setup, const Pricing& pricing) {
+    const auto found = std::ranges::find(pricing.known, setup.optimizer, &Optimizer::name);
+    if (found == pricing.known.end()) {
+        refuse("", "there is no optimiser '{}'.", setup.optimizer);
+    }
+    return *found;
 }
 
 void setReplicas(Job& job, std::optional<int> zeroGroup) {
-    const int perNode = job.device.devicesPerNode;
-    job.denseReplicas.all = job.grids.dense.span(job.grids.dense.axesOf("dp-cp"), perNode);
-    job.expertReplicas.all = job.grids.expert.span(job.grids.expert.axesOf("dp"), perNode);
+    job.denseReplicas.all = job.network.spanOf(job.grids.dense, job.grids.dense.axesOf("dp-cp"));
+    job.expertReplicas.all = job.network.spanOf(job.grids.expert, job.grids.expert.axesOf("dp"));
     if (job.habits.zeroStage == 0) {
         return;
     }
@@ -45,36 +53,29 @@ void setReplicas(Job& job, std::optional<int> zeroGroup) {
 
 } // namespace
 
-ParallelSizes sizesOf(const Scenario& scenario, const Layout& layout) {
-    const bool experts = costSourceOf(scenario) != CostSource::Graph && scenario.model && *scenario.model->experts > 0;
-    return {layout.dp, layout.tp, layout.cp, layout.pp(), layout.ep, experts ? layout.expertTp : layout.tp};
-}
-
-Job::Job(const Scenario& scenario, const Layout& layout, const Constants& fitted, bool classicModel,
-         double dynamicRatio)
-    : constants(fitted), habits(scenario, layout, frameworkOf(scenario), classicModel),
-      device(deviceOf(scenario.cluster)), sizes(sizesOf(scenario, layout)),
-      grids(rankGridsOf(sizes, *scenario.parallel.rankOrder)), network(networkOf(device, fitted)),
-      calibration(scenario.estimator.calibration), recomputeCost(*scenario.estimator.recomputeCost),
-      scoring(*scenario.estimator.metric == CostMetric::Flop),
-      tensorGroup(grids.dense.span(grids.dense.axesOf("tp"), device.devicesPerNode)),
-      contextGroup(grids.dense.span(grids.dense.axesOf("cp"), device.devicesPerNode)),
-      expertGroup(grids.expert.span(grids.expert.axesOf("ep"), device.devicesPerNode)),
-      expertTensorGroup(grids.expert.span(grids.expert.axesOf("tp"), device.devicesPerNode)),
+Job::Job(const Setup& setup, const Pricing& pricing, double dynamicRatio)
+    : constants(pricing.constants), habits(setup.habits), optimizer(optimizerOf(setup, pricing)), device(setup.device),
+      sizes(setup.sizes), grids(rankGridsOf(sizes, setup.rankOrder)), network(achieved(setup.topology, constants)),
+      calibration(setup.estimator.calibration), recomputeCost(*setup.estimator.recomputeCost),
+      scoring(*setup.estimator.metric == CostMetric::Flop),
+      tensorGroup(network.spanOf(grids.dense, grids.dense.axesOf("tp"))),
+      contextGroup(network.spanOf(grids.dense, grids.dense.axesOf("cp"))),
+      expertGroup(network.spanOf(grids.expert, grids.expert.axesOf("ep"))),
+      expertTensorGroup(network.spanOf(grids.expert, grids.expert.axesOf("tp"))),
       pipelineAxis(grids.dense.axesOf("pp")) {
-    setReplicas(*this, scenario.parallel.zeroGroup);
-    const TrafficRatio ratio = *scenario.estimator.ratio;
+    setReplicas(*this, setup.zeroGroup);
+    const TrafficRatio ratio = *setup.estimator.ratio;
     m_byteWeight = ratio == TrafficRatio::Static ? staticTrafficRatio : dynamicRatio;
     m_countsTraffic = ratio != TrafficRatio::ComputeOnly;
     computeFactor = *calibration.compute * (ratio == TrafficRatio::CommunicationOnly ? traceOfCompute : 1);
     if (scoring) {
         return;
     }
-    requireRates(device, scenario.cluster);
+    requireRates(device);
     if (habits.fp8 && !device.fp8Rate) {
         refuse("training.precision", "is fp8, which {} lacks. Use bf16, or choose another device.", device.name);
     }
-    computeFactor *= 1 + constants.scaleLoss * std::log2(layout.devices());
+    computeFactor *= 1 + constants.scaleLoss * std::log2(setup.layout.devices());
     // A benchmark's burst outruns the power limit; the more TFLOP/s a watt it claims, the further the clock sinks.
     const double tflopsPerWatt =
         device.powerWatts ? device.matrixRate * device.bestMatmulShare / 1e12 / *device.powerWatts : 1;
@@ -85,8 +86,8 @@ Job::Job(const Scenario& scenario, const Layout& layout, const Constants& fitted
     matrixRate = device.matrixRate * sustained * 2 / bytesOf(habits.type);
     fp8Rate = device.fp8Rate.value_or(0) * sustained * constants.fp8Efficiency;
     memoryRate = device.memoryRate * constants.memoryEfficiency;
-    if (habits.unevenExperts && sizes.ep > 1 && scenario.model) {
-        m_unevenExperts = *scenario.model->experts;
+    if (habits.unevenExperts && sizes.ep > 1) {
+        m_unevenExperts = *std::get<Architecture>(setup.work).shape.model.experts;
         expertLoad = busiestLoad(sizes.ep);
     }
 }
@@ -106,7 +107,7 @@ double Job::trafficCost(Traffic kind, double seconds, double bytes) const {
     return m_countsTraffic ? cost * **factors[static_cast<std::size_t>(kind)] : 0;
 }
 
-double Job::collectiveCost(Traffic kind, Collective collective, double bytes, GroupSpan group) const {
+double Job::collectiveCost(Traffic kind, Collective collective, double bytes, const GroupSpan& group) const {
     if (group.size == 1 || bytes == 0) {
         return 0;
     }

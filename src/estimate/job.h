@@ -1,10 +1,8 @@
 #pragma once
 
-#include "cluster/device.h"
-#include "cluster/network.h"
 #include "estimate/constants.h"
-#include "estimate/habits.h"
-#include "estimate/traffic.h"
+#include "estimate/optimizers/optimizer.h"
+#include "setup/setup.h"
 
 namespace bubblescope {
 
@@ -19,21 +17,25 @@ struct Replicas {
     int shards = 1;
 };
 
-ParallelSizes sizesOf(const Scenario& scenario, const Layout& layout);
+/// What the estimator brings to a setup.
+struct Pricing {
+    Constants constants = shippedFit().constants;
+    std::span<const Optimizer* const> known = optimizers();
+};
 
 /// What every part of an estimate shares. It refers to nothing outside itself.
 struct Job {
     /// `dynamicRatio` is the FLOPs that a byte of traffic weighs in the flop score. Refuses a device or a layout that
     /// cannot run.
-    Job(const Scenario& scenario, const Layout& layout, const Constants& fitted, bool classicModel,
-        double dynamicRatio);
+    Job(const Setup& setup, const Pricing& pricing, double dynamicRatio);
 
     Constants constants;
     Habits habits;
+    const Optimizer* optimizer;
     Device device;
     ParallelSizes sizes;
     RankGrids grids;
-    Network network;
+    Topology network; ///< At the rates that it achieves.
     Calibration calibration;
     RecomputeCost recomputeCost;
     bool scoring; ///< The metric is flop, not time.
@@ -63,14 +65,15 @@ struct Job {
 
     /// Calibrated cost of traffic that takes `seconds`, in which a rank sends `bytes`.
     [[nodiscard]] double trafficCost(Traffic kind, double seconds, double bytes) const;
-    [[nodiscard]] double collectiveCost(Traffic kind, Collective collective, double bytes, GroupSpan group) const;
+    [[nodiscard]] double collectiveCost(Traffic kind, Collective collective, double bytes,
+                                        const GroupSpan& group) const;
     /// What is left of traffic that runs beside compute which takes `cover`. The traffic slows the compute, and
     /// whichever then ends later sets the time.
     [[nodiscard]] double exposedBeside(double traffic, double cover) const {
         return std::max(traffic - cover, constants.interference * traffic);
     }
-    [[nodiscard]] bool shareNode(int pipelineRank, int other) const {
-        return grids.dense.shareNodes(pipelineAxis, pipelineRank, other, device.devicesPerNode);
+    [[nodiscard]] std::size_t levelBetween(int pipelineRank, int other) const {
+        return network.levelBetween(grids.dense, pipelineAxis, pipelineRank, other);
     }
 
 private:

@@ -39,7 +39,7 @@ struct LayerProfile {
     std::optional<LayerKind> head; ///< Joins the first stage.
     std::optional<LayerKind> tail; ///< Joins the last stage.
     StaticMemory constantMemory;   ///< On every rank.
-    std::optional<double> deviceMemory;
+
     MemoryReserve reserve;
     std::shared_ptr<const Estimate> estimate; ///< What an estimated profile was made from; null for a measured one.
 };

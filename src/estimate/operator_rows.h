@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/network.h"
+#include "cluster/topology.h"
 #include "estimate/layer_profile.h"
 
 // An estimate's operators, in words and figures, for tables. Times are for one micro-batch on one device.

@@ -1,6 +1,5 @@
 #include "estimate/optimizer_step.h"
 
-#include "estimate/replica_costs.h"
 #include "simulate/memory_moments.h"
 
 #include <algorithm>
@@ -56,7 +55,7 @@ void addOptimizerStep(StageCosts& costs, const Layout& layout, const Job& job, c
         // The step reuses the activations' memory. What it needs beyond them is booked on the first chunk's backward,
         // which is the last to run.
         CellCosts& first = costs.cells[placement.cellAt(0, rank)];
-        if (const double needed = optimizerWorkspaceOf(weights, job);
+        if (const double needed = job.optimizer->workspace(weights, job);
             needed * parts > first.activationMemory + first.backwardWorkspace) {
             first.backwardWorkspace =
                 std::max(first.backwardWorkspace, (needed - heldAtFirstChunk(costs, layout, rank)) * parts);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "estimate/job.h"
+#include "graph/graph_layers.h"
 #include "graph/sharding/propagation.h"
 
 namespace bubblescope {
@@ -36,14 +37,6 @@ struct PricedCollective {
 
 /// How an operator takes part in recompute.
 enum class Repeat : std::uint8_t { No, KeepingOutput, DroppingOutput };
-
-/// A run of a graph's operators that is placed as one layer.
-struct OperatorRange {
-    int begin = 0;
-    int end = 0;
-
-    [[nodiscard]] bool contains(int op) const { return op >= begin && op < end; }
-};
 
 /// A graph laid on the tp ranks, with the cost of every operator and collective.
 struct PricedGraph {

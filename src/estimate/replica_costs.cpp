@@ -11,16 +11,6 @@ double overReplicas(const WeightCounts& weights, const Job& job, const Cost& cos
     return cost(weights.dense, job.denseReplicas) + cost(weights.expert, job.expertReplicas);
 }
 
-double shardedElements(const WeightCounts& weights, const Job& job) {
-    return overReplicas(weights, job,
-                        [](double elements, const Replicas& replicas) { return elements / replicas.shards; });
-}
-
-/// For each parameter, against 32-bit state. The optimiser reads and writes all of its state once.
-double bytesSaved(const Habits& habits) {
-    return 2 * (4 - habits.momentBytes) + 4 - habits.updatedBytes;
-}
-
 double overShards(Collective collective, double bytesEach, const WeightCounts& weights, const Job& job) {
     return overReplicas(weights, job, [&](double elements, const Replicas& replicas) {
         return job.collectiveCost(Traffic::Data, collective, elements * bytesEach, replicas.all.inner(replicas.shards));
@@ -28,6 +18,11 @@ double overShards(Collective collective, double bytesEach, const WeightCounts& w
 }
 
 } // namespace
+
+double shardedElements(const WeightCounts& weights, const Job& job) {
+    return overReplicas(weights, job,
+                        [](double elements, const Replicas& replicas) { return elements / replicas.shards; });
+}
 
 StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
     const Habits& habits = job.habits;
@@ -39,7 +34,7 @@ StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
         return {.weights = lasting * weightBytes};
     }
     const double gradients = (habits.scattersEachBackward ? shard : whole) * habits.gradientBytes;
-    const double optimizer = shard * (2 * habits.momentBytes + habits.masterBytes);
+    const double optimizer = job.optimizer->state(weights, job);
     if (habits.pytorchSharding) {
         // The weights that the optimiser updates last. Unless they are gathered layer by layer, a working copy stays
         // beside them.
@@ -50,20 +45,8 @@ StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
     return {lasting * weightBytes, gradients, optimizer};
 }
 
-double optimizerWorkspaceOf(const WeightCounts& weights, const Job& job) {
-    // Optimisers for narrow state read the gradients as they are.
-    return job.habits.gradientBytes < 4 && bytesSaved(job.habits) == 0 ? 4 * shardedElements(weights, job) / bytesPerGiB
-                                                                       : 0;
-}
-
 double optimizerTimeOf(const WeightCounts& weights, const Job& job) {
-    if (!job.habits.training || job.scoring) {
-        return 0;
-    }
-    const double shard = shardedElements(weights, job);
-    const double cleared = (job.habits.scattersEachBackward ? shard : weights.total()) * job.habits.gradientBytes;
-    return (shard * std::max(0.0, job.constants.optimizerBytes - 2 * bytesSaved(job.habits)) + cleared) /
-           job.memoryRate * job.computeFactor;
+    return job.habits.training && !job.scoring ? job.optimizer->stepTime(weights, job) * job.computeFactor : 0;
 }
 
 double gatherTimeOf(const WeightCounts& weights, const Job& job) {

@@ -6,10 +6,12 @@
 // What weights cost beyond their operators: memory, the optimiser step, and the traffic between their replicas.
 namespace bubblescope {
 
+/// One device's share of the weights that ZeRO shards.
+double shardedElements(const WeightCounts& weights, const Job& job);
+
 /// In GiB.
 StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job);
-/// The 32-bit copy of narrower gradients, in GiB, which exists only during the optimiser step.
-double optimizerWorkspaceOf(const WeightCounts& weights, const Job& job);
+
 double optimizerTimeOf(const WeightCounts& weights, const Job& job);
 
 /// Gathering sharded weights, and reducing gradients to their shards.

@@ -7,13 +7,6 @@
 namespace bubblescope {
 namespace {
 
-int sequenceOf(const Scenario& scenario) {
-    if (!scenario.training.seqLen) {
-        refuse("training.seq_len", "is missing. Give the tokens in a training sequence, such as 4096.");
-    }
-    return *scenario.training.seqLen;
-}
-
 /// SAPP-ND's weight of a byte of traffic, in FLOPs.
 double dynamicRatioOf(const ModelShape& shape, double sequence) {
     const auto width = static_cast<double>(*shape.model.experts > 0 ? shape.expertFfnHidden : shape.ffnHidden);
@@ -44,42 +37,35 @@ void requireSequenceFits(const ModelShape& shape, const Expansion& expansion, co
     }
 }
 
-/// The keys and values of one sequence in all layers, in bytes.
-double cacheBytesOf(const ModelShape& shape, const Expansion& expansion) {
-    const auto& mla = shape.model.mla;
-    const auto width =
-        static_cast<double>(mla ? *mla->kvLoraRank + *mla->qkRopeHeadDim : 2 * shape.kvHeads * shape.headDim);
-    const std::int64_t window = std::min<std::int64_t>(*shape.model.slidingWindow, expansion.sequence);
-    double tokens = 0;
-    for (const LayerVariant variant : shape.variants()) {
-        tokens += static_cast<double>(variant.windowed ? window : expansion.sequence);
+/// What all layers would cache of one sequence, in bytes.
+double cacheBytesOf(const Architecture& architecture, const Expansion& expansion) {
+    double elements = 0;
+    for (const int kind : architecture.layers) {
+        for (const auto& block : architecture.kinds[kind].blocks) {
+            elements += block->cachedElements(expansion.sequence);
+        }
     }
-    return tokens * width * bytesOf(expansion.type);
-}
-
-std::string variantName(LayerVariant variant) {
-    return fmt::format("{}{} layer", variant.windowed ? "windowed " : "", variant.experts ? "expert" : "dense");
+    return elements * bytesOf(expansion.type);
 }
 
 class TransformerAssembly {
 public:
-    TransformerAssembly(const Scenario& scenario, const Layout& layout, const Constants& constants,
-                        const ModelShape& shape)
-        : m_scenario(scenario), m_shape(shape),
-          m_estimate{Job(scenario, layout, constants, shape.isClassic(), dynamicRatioOf(shape, sequenceOf(scenario)))},
-          m_expansion{.batch = *scenario.training.microBatch,
-                      .sequence = sequenceOf(scenario),
-                      .sizes = m_estimate.job.sizes,
+    TransformerAssembly(const Setup& setup, const Pricing& pricing)
+        : m_setup(setup), m_architecture(std::get<Architecture>(setup.work)), m_shape(m_architecture.shape),
+          m_estimate{Job(setup, pricing, dynamicRatioOf(m_shape, setup.sequence))},
+          m_expansion{.batch = setup.microBatch,
+                      .sequence = setup.sequence,
+                      .sizes = setup.sizes,
                       .type = habits().type,
-                      .sequenceParallel = *scenario.parallel.sequenceParallel,
-                      .contextMode = *scenario.training.cpMode,
-                      .flashAttention = *scenario.training.flashAttention,
+                      .sequenceParallel = habits().sequenceParallel,
+                      .contextMode = habits().contextMode,
+                      .flashAttention = habits().flashAttention,
                       .dropout = habits().dropout,
                       .fusedProjections = habits().fusedProjections,
                       .paddedVocabulary = true,
                       .withLoss = habits().training} {
-        requireSequenceFits(shape, m_expansion, layout);
-        const Placement& placement = layout.placement();
+        requireSequenceFits(m_shape, m_expansion, setup.layout);
+        const Placement& placement = setup.layout.placement();
         const int lastRank = placement.rankOfCell(placement.cellOfStage(placement.stages() - 1));
         m_endsShareRank = placement.kind() == PlacementKind::Bidirectional ||
                           placement.rankOfCell(placement.cellOfStage(0)) == lastRank;
@@ -90,21 +76,24 @@ public:
         m_estimate.graphs.reserve(8);
         m_estimate.itemsPerMicrobatch = static_cast<double>(m_expansion.batch * m_expansion.sequence);
         m_profile.head = layerOf("embedding", embeddingGraph(m_shape, m_expansion), false);
-        addBody();
+        for (const LayerSpec& kind : m_architecture.kinds) {
+            m_profile.kinds.push_back(layerOf(kind.name, decoderGraph(m_shape, m_expansion, kind), true));
+        }
+        m_profile.body = m_architecture.layers;
         addTail();
-        finishProfile(m_profile, std::move(m_estimate), m_scenario, m_pinned, diagnostics);
+        finishProfile(m_profile, std::move(m_estimate), m_setup, m_pinned, diagnostics);
         if (!habits().training) {
             diagnostics.push_back(
                 warning("training.mode",
                         "inference is one forward pass over each sequence, with no decoding. Its memory leaves out the "
                         "KV cache, which takes {} for each sequence, over all of a replica's devices.",
-                        formatMemory(cacheBytesOf(m_shape, m_expansion) / bytesPerGiB, Units::Physical)));
+                        formatMemory(cacheBytesOf(m_architecture, m_expansion) / bytesPerGiB, Units::Physical)));
         }
         return std::move(m_profile);
     }
 
 private:
-    [[nodiscard]] const Habits& habits() const { return m_estimate.job.habits; }
+    [[nodiscard]] const Habits& habits() const { return m_setup.habits; }
 
     LayerKind layerOf(const std::string& name, Graph graph, bool body) {
         const Job& job = m_estimate.job;
@@ -112,25 +101,11 @@ private:
             refuse("model", "has more parameters than can be counted. Check its sizes.");
         }
         const PricedGraph& priced =
-            m_estimate.graphs.emplace_back(name, withPins(std::move(graph), m_scenario, m_pinned), job, body);
+            m_estimate.graphs.emplace_back(name, withPins(std::move(graph), m_setup, m_pinned), job, body);
         const double ranks = static_cast<double>(job.sizes.cp) * (m_expansion.sequenceParallel ? job.sizes.tp : 1);
         const double hiddenBytes =
             m_estimate.itemsPerMicrobatch * static_cast<double>(m_shape.hidden) * bytesOf(habits().type);
         return layerKindOf(name, priced, priced.whole(), hiddenBytes / ranks, job);
-    }
-
-    void addBody() {
-        std::vector<LayerVariant> known;
-        m_profile.body.reserve(m_shape.layers);
-        for (const LayerVariant variant : m_shape.variants()) {
-            const auto kind = std::ranges::find(known, variant) - known.begin();
-            if (kind == std::ssize(known)) {
-                known.push_back(variant);
-                m_profile.kinds.push_back(
-                    layerOf(variantName(variant), decoderGraph(m_shape, m_expansion, variant), true));
-            }
-            m_profile.body.push_back(static_cast<int>(kind));
-        }
     }
 
     void addTail() {
@@ -152,18 +127,17 @@ private:
         const LayerKind join = layerOf("prediction join", predictionGraph(m_shape, m_expansion), false);
         const LayerKind output =
             layerOf("prediction output", outputGraph(m_shape, m_expansion, TensorRole::SharedWeight), false);
-        const RecomputePolicy policy = *m_scenario.training.recompute;
-        const RecomputeMode repeated = policy == RecomputePolicy::Full ? RecomputeMode::Full : RecomputeMode::Select;
+
         for (int depth = 0; depth < *model.mtpLayers; ++depth) {
             appendLayer(*m_profile.tail, depth == 0 && needsTable ? *m_profile.head : lookUp, RecomputeMode::None);
             appendLayer(*m_profile.tail, join, RecomputeMode::None);
-            appendLayer(*m_profile.tail, m_profile.kinds[m_profile.body.back()],
-                        policy == RecomputePolicy::None ? RecomputeMode::None : repeated);
+            appendLayer(*m_profile.tail, m_profile.kinds[m_profile.body.back()], habits().predictionMode);
             appendLayer(*m_profile.tail, output, RecomputeMode::None);
         }
     }
 
-    const Scenario& m_scenario;
+    const Setup& m_setup;
+    const Architecture& m_architecture;
     const ModelShape& m_shape;
     Estimate m_estimate;
     Expansion m_expansion;
@@ -174,11 +148,8 @@ private:
 
 } // namespace
 
-LayerProfile transformerProfile(const Scenario& scenario, const Layout& layout, const Constants& constants,
-                                Diagnostics& diagnostics) {
-    const ModelShape shape(*scenario.model);
-    shape.requireDivisibleBy(sizesOf(scenario, layout), diagnostics);
-    return TransformerAssembly(scenario, layout, constants, shape).assemble(diagnostics);
+LayerProfile transformerProfile(const Setup& setup, const Pricing& pricing, Diagnostics& diagnostics) {
+    return TransformerAssembly(setup, pricing).assemble(diagnostics);
 }
 
 } // namespace bubblescope

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "estimate/estimate.h"
 #include "evaluate/measured_step.h"
-#include "evaluate/preparation.h"
 #include "synthesize/synthesis.h"
 
 #include <algorithm>
@@ -11,18 +10,18 @@
 namespace bubblescope {
 namespace {
 
-std::shared_ptr<const Order> orderFor(const Evaluation& evaluation, const EvaluationOptions& options) {
-    const Layout& layout = evaluation.layout;
+std::shared_ptr<const Order> orderFor(const Prepared& prepared, const EvaluationOptions& options) {
+    const Layout& layout = prepared.layout;
     if (layout.schedule->source == OrderSource::Custom) {
         return layout.customOrder;
     }
     if (layout.schedule->source == OrderSource::Synthesised) {
         const Evaluation* previous = options.previous;
         if (previous != nullptr && previous->layout.schedule == layout.schedule &&
-            previous->layout.shape == layout.shape && previous->costs == evaluation.costs) {
+            previous->layout.shape == layout.shape && previous->costs == prepared.costs) {
             return previous->order;
         }
-        return std::make_shared<const Order>(synthesise(layout.shape, evaluation.costs, options.progress));
+        return std::make_shared<const Order>(synthesise(layout.shape, prepared.costs, options.progress));
     }
     return std::make_shared<const Order>(generateOrder(*layout.schedule, layout.request()));
 }
@@ -67,14 +66,17 @@ void warnOfMemory(Evaluation& evaluation) {
 } // namespace
 
 Evaluation evaluate(const Scenario& scenario, const EvaluationOptions& options) {
-    Evaluation evaluation = prepare(scenario);
-    evaluation.order = orderFor(evaluation, options);
+    return evaluate(prepare(resolve(scenario)), options);
+}
+
+Evaluation evaluate(Prepared prepared, const EvaluationOptions& options) {
+    std::shared_ptr<const Order> order = orderFor(prepared, options);
     options.progress.throwIfCancelled();
     // Latency, and the comparison with a measured step, are figures that are read off the blocks.
-    const bool needsBlocks = evaluation.layout.shape.forwardOnly || scenario.measured;
-    static_cast<Simulation&>(evaluation) =
-        simulate(*evaluation.order, evaluation.costs,
-                 needsBlocks ? std::min(options.detail, TimelineDetail::Blocks) : options.detail);
+    const bool needsBlocks = prepared.layout.shape.forwardOnly || prepared.scenario.measured;
+    Simulation simulation = simulate(*order, prepared.costs,
+                                     needsBlocks ? std::min(options.detail, TimelineDetail::Blocks) : options.detail);
+    Evaluation evaluation{std::move(prepared), std::move(simulation), std::move(order)};
     if (evaluation.deadlock) {
         evaluation.diagnostics.push_back({Severity::Error, "order", evaluation.deadlock->description()});
     }

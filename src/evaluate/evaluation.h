@@ -1,33 +1,13 @@
 #pragma once
 
 #include "base/progress.h"
-#include "estimate/costs.h"
+#include "evaluate/preparation.h"
 #include "simulate/simulation.h"
 
 namespace bubblescope {
 
-/// What follows from a scenario without simulating it.
-struct Derived : ModelFacts {
-    std::optional<int> microbatches;
-    std::optional<int> devices;
-    std::optional<Matrix> layersPerStage;
-};
-
-struct Inspection {
-    Derived derived;
-    Diagnostics diagnostics;
-};
-
-/// Never refuses: whatever is missing or wrong is a diagnostic under the key to fix.
-Inspection inspect(const Scenario& scenario);
-
 /// A scenario's whole way to its figures. Share it as a pointer to const.
-struct Evaluation : Inspection, Simulation {
-    Scenario scenario;
-    Layout layout;
-    std::optional<LayerProfile> profile; ///< Absent, like the plan, for typed stage times.
-    LayerPlan plan;
-    StageCosts costs;
+struct Evaluation : Prepared, Simulation {
     std::shared_ptr<const Order> order;
     std::optional<Simulation> measured; ///< The step of a trace; the rest is then its replay.
 };
@@ -41,6 +21,8 @@ struct EvaluationOptions {
 
 /// Refuses a scenario that cannot be simulated. A deadlock is no refusal: it is reported in the result.
 Evaluation evaluate(const Scenario& scenario, const EvaluationOptions& options = {});
+/// The last of its steps.
+Evaluation evaluate(Prepared prepared, const EvaluationOptions& options = {});
 
 /// The scenario's name, else its model's, else a description of its pipeline.
 std::string titleOf(const Evaluation& evaluation);

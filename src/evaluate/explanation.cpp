@@ -4,7 +4,6 @@
 #include "cluster/hccl/gradient_fusion.h"
 #include "estimate/gradient_buckets.h"
 #include "estimate/replica_costs.h"
-#include "frameworks/registry.h"
 #include "scenario/layering.h"
 
 #include <nlohmann/json.hpp>
@@ -86,10 +85,9 @@ void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
         explanation.trust = "Only transformer training was measured, so the error here is unknown.";
     } else if (*evaluation.scenario.training.precision == Precision::Fp32) {
         explanation.trust = "No run in fp32 was measured, so the error here is unknown.";
-    } else if (const Framework* framework = frameworkOf(evaluation.scenario);
-               framework != nullptr && !framework->isMeasured) {
+    } else if (evaluation.framework != nullptr && !evaluation.framework->isMeasured) {
         explanation.trust =
-            fmt::format("No run under {} was measured, so the error here is unknown.", framework->title);
+            fmt::format("No run under {} was measured, so the error here is unknown.", evaluation.framework->title);
     } else {
         explanation.typicalError = shippedFit().typicalError;
         explanation.trust =
@@ -126,7 +124,7 @@ std::optional<Explanation> explain(const Evaluation& evaluation) {
     }
     const Job& job = evaluation.profile->estimate->job;
     const StageLayers layers(*evaluation.profile, evaluation.plan);
-    Explanation explanation{job.device.name, measuredRunsBehind(evaluation.scenario.cluster)};
+    Explanation explanation{job.device.name, measuredRunsBehind(job.device)};
     judgeTrust(explanation, evaluation);
     if (!job.scoring && *evaluation.scenario.estimator.ratio != TrafficRatio::CommunicationOnly) {
         explanation.throughput = throughputOf(evaluation, layers);

@@ -1,7 +1,7 @@
 #include "evaluate/preparation.h"
 
-#include "evaluate/setting_warnings.h"
-#include "evaluate/typed_costs.h"
+#include "estimate/typed_costs.h"
+#include "evaluate/profile_warnings.h"
 
 #include <algorithm>
 
@@ -18,93 +18,34 @@ void requireWork(const StageCosts& costs, CostSource source) {
     }
 }
 
-/// One error for a key is enough, and the earliest is in the user's own keys.
-void addOnce(Diagnostics& diagnostics, const Diagnostics& more) {
-    for (const Diagnostic& diagnostic : more) {
-        const auto repeats = [&](const Diagnostic& known) {
-            return known == diagnostic ||
-                   (known.severity == Severity::Error && !known.key.empty() && known.key == diagnostic.key);
-        };
-        if (std::ranges::none_of(diagnostics, repeats)) {
-            diagnostics.push_back(diagnostic);
-        }
-    }
-}
-
-void deriveSizes(Derived& derived, const Layout& layout) {
-    derived.microbatches = layout.shape.microbatches;
-    derived.devices = layout.devices();
-}
-
-void deriveSplit(Derived& derived, const Scenario& scenario, const Placement& placement) {
-    if (derived.layers && costSourceOf(scenario) != CostSource::Stages) {
-        derived.layersPerStage = matrixByRank(layersByStage(scenario, placement, *derived.layers), placement);
-    }
-}
-
-Inspection factsOf(const Scenario& scenario) {
-    Inspection inspection{{}, importNotes(scenario)};
-    static_cast<ModelFacts&>(inspection.derived) = modelFactsOf(scenario, inspection.diagnostics);
-    return inspection;
-}
-
 } // namespace
 
-Evaluation prepare(const Scenario& scenario) {
-    const CostSource source = costSourceOf(scenario);
-    if (source == CostSource::None) {
-        refuse("model", "is missing, so there are no costs. Add a model config or a layer profile, choose a preset "
-                        "with model=NAME, or type stages.forward.");
-    }
-    Evaluation evaluation;
-    static_cast<Inspection&>(evaluation) = factsOf(scenario);
-    evaluation.scenario = scenario;
-    const Layout& layout = evaluation.layout = resolveLayout(scenario);
-    requireRunnable(*layout.schedule, layout.request());
-    Diagnostics warnings = settingWarnings(scenario, layout);
-    if (source == CostSource::Stages) {
-        evaluation.costs = typedStageCosts(scenario, layout.placement());
+Prepared prepare(Resolution resolution, const Pricing& pricing) {
+    Prepared prepared{std::move(resolution)};
+    if (std::holds_alternative<StageTimes>(prepared.work)) {
+        prepared.costs = typedStageCosts(prepared);
     } else {
-        const LayerProfile& profile = evaluation.profile.emplace(layerProfileOf(scenario, layout, warnings));
-        evaluation.derived.layers = static_cast<int>(profile.body.size());
-        evaluation.plan = layerPlanOf(scenario, layout.placement(), *evaluation.derived.layers);
-        evaluation.derived.layersPerStage = layerMatrixOf(evaluation.plan, layout.placement());
-        evaluation.costs = stageCostsOf(scenario, layout, profile, evaluation.plan);
-        addOnce(warnings, profileWarnings(scenario, profile));
+        Diagnostics warnings;
+        const LayerProfile& profile = prepared.profile.emplace(layerProfileOf(prepared, warnings, pricing));
+        const Placement& placement = prepared.layout.placement();
+        prepared.derived.layers = static_cast<int>(profile.body.size());
+        prepared.plan = layerPlanOf(prepared.scenario, placement, *prepared.derived.layers);
+        prepared.derived.layersPerStage = layerMatrixOf(prepared.plan, placement);
+        prepared.costs = stageCostsOf(prepared, profile, prepared.plan);
+        addOnce(prepared.diagnostics, warnings);
+        addOnce(prepared.diagnostics, profileWarnings(prepared.scenario, profile));
     }
-    requireWork(evaluation.costs, source);
-    addOnce(evaluation.diagnostics, warnings);
-    deriveSizes(evaluation.derived, layout);
-    return evaluation;
+    requireWork(prepared.costs, costSourceOf(prepared.scenario));
+    return prepared;
 }
 
 Inspection inspect(const Scenario& scenario) {
-    Inspection inspection;
-    const auto attempt = [&](const auto& step) {
-        try {
-            step();
-            return true;
-        } catch (const Refusal& refusal) {
-            addOnce(inspection.diagnostics, {refusal.diagnostic()});
-            return false;
-        }
-    };
-    if (attempt([&] { inspection = prepare(scenario); })) {
-        return inspection;
+    try {
+        Prepared prepared = prepare(resolve(scenario));
+        return {std::move(prepared.derived), std::move(prepared.diagnostics)};
+    } catch (const Refusal& refusal) {
+        return partialInspection(scenario, refusal.diagnostic());
     }
-    // The scenario is incomplete or wrong, so find out what each part of it still determines.
-    const Diagnostics firstRefusal = inspection.diagnostics;
-    attempt([&] { inspection = factsOf(scenario); });
-    addOnce(inspection.diagnostics, firstRefusal);
-    inspection.derived.microbatches = scenario.parallel.microbatches;
-    attempt([&] { deriveSplit(inspection.derived, scenario, placementOf(scenario)); });
-    attempt([&] {
-        const Layout layout = resolveLayout(scenario);
-        deriveSizes(inspection.derived, layout);
-        addOnce(inspection.diagnostics, settingWarnings(scenario, layout));
-        requireRunnable(*layout.schedule, layout.request());
-    });
-    return inspection;
 }
 
 } // namespace bubblescope

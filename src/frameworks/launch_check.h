@@ -26,18 +26,18 @@ public:
     std::optional<std::int64_t> microbatches; ///< Where it is known, and there is a pipeline.
     Diagnostics problems;
 
-    [[nodiscard]] std::string nameOf(std::string_view key) const { return spellingOf(scenario, key); }
-    [[nodiscard]] std::string setting(std::string_view key, std::int64_t value) const {
+    [[nodiscard]] std::string nameOf(Key key) const { return spellingOf(scenario, key); }
+    [[nodiscard]] std::string setting(Key key, std::int64_t value) const {
         return fmt::format("{} ({})", nameOf(key), value);
     }
     [[nodiscard]] std::string nameOfBatch() const {
-        return nameOf(parallel.microbatches ? "parallel.microbatches" : "training.global_batch");
+        return parallel.microbatches ? nameOf("parallel.microbatches") : nameOf("training.global_batch");
     }
     [[nodiscard]] std::string schedule() const;
 
     template <class... Args>
-    void error(std::string key, fmt::format_string<Args...> format, Args&&... args) {
-        problems.push_back({Severity::Error, std::move(key), fmt::format(format, std::forward<Args>(args)...)});
+    void error(Key key, fmt::format_string<Args...> format, Args&&... args) {
+        problems.push_back({Severity::Error, key.text(), fmt::format(format, std::forward<Args>(args)...)});
     }
     /// Says whether there are that many, or may be. `who` needs them.
     bool requireMicrobatches(std::int64_t least, std::string_view who);

@@ -20,8 +20,7 @@ std::int64_t largestDivisor(std::int64_t number, std::int64_t atMost) {
     return atMost;
 }
 
-bool requireDivisible(LaunchCheck& check, const std::string& key, std::string_view things, int count,
-                      const std::string& byKey, int by) {
+bool requireDivisible(LaunchCheck& check, Key key, std::string_view things, int count, Key byKey, int by) {
     if (count % by != 0) {
         check.error(byKey, "the {} of {} do not divide by {}. Use a divisor, such as {}.", things,
                     check.setting(key, count), check.setting(byKey, by), largestDivisor(count, by));

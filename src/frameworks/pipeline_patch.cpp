@@ -54,11 +54,12 @@ void setRecomputePlan(const LayerPlan& plan, const Placement& placement, const C
         // A lone number stands for all the layers that are left, however the split changes.
         const Json value = isEverywhere(mode) || most > limits::layers / 2 ? Json(limits::layers)
                                                                            : Json(matrixByRank(counts, placement).rows);
-        patch.set(fmt::format("training.recompute_layers.{}", nameOf(mode)), most == 0 ? Json() : value, from);
+        patch.set(Key::checked(fmt::format("training.recompute_layers.{}", nameOf(mode))), most == 0 ? Json() : value,
+                  from);
     }
 }
 
-void copyPrecision(std::string_view key, const ConfigValue& type, Patch& patch) {
+void copyPrecision(Key key, const ConfigValue& type, Patch& patch) {
     const std::string name = type.word();
     const auto holds = [&](std::string_view part) { return name.find(part) != std::string::npos; };
     if (holds("16")) {

@@ -6,7 +6,7 @@
 // What the frameworks' importers have in common.
 namespace bubblescope {
 
-inline constexpr std::string_view splitKey = "parallel.layers_per_stage";
+inline constexpr Key splitKey = "parallel.layers_per_stage";
 
 /// Decoder layers, from the layer profile or else the model.
 std::optional<int> layerCountIn(const Scenario& scenario);
@@ -24,7 +24,7 @@ void setSplit(std::span<const int> byStage, const Placement& placement, const Co
 void setRecomputePlan(const LayerPlan& plan, const Placement& placement, const ConfigValue& from, Patch& patch);
 
 /// Sets a precision key from a type's name such as "bfloat16", "torch.float16" or "16-mixed", if there is one.
-void copyPrecision(std::string_view key, const ConfigValue& type, Patch& patch);
+void copyPrecision(Key key, const ConfigValue& type, Patch& patch);
 
 /// Warns of an optimiser whose state is not Adam's two moments.
 void warnOfOtherOptimiser(const ConfigValue& name, Patch& patch);

@@ -1,8 +1,26 @@
 #pragma once
 
-#include "model/transformer.h"
+#include "cluster/rank_grid.h"
+#include "graph/graph.h"
+#include "model/model_shape.h"
+#include "scenario/training.h"
 
 namespace bubblescope {
+
+/// How a model's layers become graphs.
+struct Expansion {
+    std::int64_t batch = 1;
+    std::int64_t sequence = 1; ///< Whole, over all context-parallel ranks.
+    ParallelSizes sizes;
+    DataType type = DataType::Half;
+    bool sequenceParallel = false;
+    ContextMode contextMode = ContextMode::Ring;
+    bool flashAttention = true;
+    bool dropout = false;
+    bool fusedProjections = true; ///< Query, key and value are one matrix, and so are the MLP's gate and input.
+    bool paddedVocabulary = false;
+    bool withLoss = true;
+};
 
 /// Where a matrix [inputs, outputs] is cut over the tp ranks.
 enum class MatrixCut { Rows, Columns, Whole };
@@ -41,11 +59,5 @@ public:
     int split(std::string name, int input, std::initializer_list<std::int64_t> widths);
     int exchange(std::string name, Exchange kind, int input, const Shape& result);
 };
-
-/// From a normalised hidden state to the block's partial result.
-int addAttention(LayerBuilder& layer, int input, bool windowed);
-int addMlp(LayerBuilder& layer, int input);
-int addExperts(LayerBuilder& layer, int input);
-int addSharedExperts(LayerBuilder& layer, int input);
 
 } // namespace bubblescope

@@ -1,5 +1,7 @@
 #include "model/model_shape.h"
 
+#include "base/diagnostic.h"
+
 namespace bubblescope {
 namespace {
 
@@ -10,20 +12,29 @@ int requiredSize(const std::optional<int>& size, std::string_view key) {
     return *size;
 }
 
-void requireDivisor(const char* key, int divisor, std::int64_t size, std::string_view what) {
-    if (size % divisor != 0) {
-        refuse(key, "{} does not divide the model's {} of {}. Choose a divisor of {}.", divisor, what, size, size);
-    }
+} // namespace
+
+std::optional<int> ffnHiddenOf(const Model& model) {
+    return model.ffnHidden || !model.hidden ? model.ffnHidden : 4 * *model.hidden;
 }
 
-} // namespace
+std::optional<int> expertFfnHiddenOf(const Model& model) {
+    return model.expertFfnHidden > 0 ? model.expertFfnHidden : ffnHiddenOf(model);
+}
+
+std::optional<int> kvHeadsOf(const Model& model) {
+    return model.kvHeads && !model.mla ? model.kvHeads : model.heads;
+}
+
+std::optional<int> headDimOf(const Model& model) {
+    return model.headDim || !model.hidden || !model.heads ? model.headDim : *model.hidden / *model.heads;
+}
 
 ModelShape::ModelShape(const Model& given)
     : model(given), layers(requiredSize(given.layers, "layers")), hidden(requiredSize(given.hidden, "hidden")),
-      heads(requiredSize(given.heads, "heads")), vocab(requiredSize(given.vocab, "vocab")),
-      kvHeads(given.mla ? heads : given.kvHeads.value_or(heads)), headDim(given.headDim.value_or(hidden / heads)),
-      ffnHidden(given.ffnHidden.value_or(4 * hidden)),
-      expertFfnHidden(given.expertFfnHidden.value_or(0) > 0 ? *given.expertFfnHidden : ffnHidden) {
+      heads(requiredSize(given.heads, "heads")), vocab(requiredSize(given.vocab, "vocab")), kvHeads(*kvHeadsOf(given)),
+      headDim(*headDimOf(given)), ffnHidden(*ffnHiddenOf(given)), expertFfnHidden(*expertFfnHiddenOf(given)) {
+    std::ranges::sort(model.denseLayerIndices);
     if (!model.mla && !model.headDim && hidden % heads != 0) {
         refuse("model.heads", "{} does not divide the hidden width of {}. Correct it, or give model.head_dim.", heads,
                hidden);
@@ -36,43 +47,9 @@ ModelShape::ModelShape(const Model& given)
     }
 }
 
-std::vector<LayerVariant> ModelShape::variants() const {
-    std::vector<LayerVariant> all(layers);
-    const int every = *model.fullAttentionEvery;
-    for (int layer = 0; layer < layers; ++layer) {
-        all[layer] = {*model.experts > 0 && layer >= *model.denseLayers,
-                      *model.slidingWindow > 0 && (every == 0 || (layer + 1) % every != 0)};
-    }
-    // A model cut to fewer layers for a trial keeps its list, so indices past the end are no fault.
-    for (const int layer : model.denseLayerIndices) {
-        if (layer < layers) {
-            all[layer].experts = false;
-        }
-    }
-    return all;
-}
-
-void ModelShape::requireDivisibleBy(const ParallelSizes& sizes, Diagnostics& diagnostics) const {
-    requireDivisor("parallel.tp", sizes.tp, heads, "head count");
-    if (sizes.tp % kvHeads != 0) {
-        requireDivisor("parallel.tp", sizes.tp, kvHeads, "key-value head count");
-    } else if (sizes.tp > kvHeads) {
-        diagnostics.push_back(warning("parallel.tp",
-                                      "{} is more than the {} key-value heads, so they are copied. Not every framework "
-                                      "can do that.",
-                                      sizes.tp, kvHeads));
-    }
-    const std::vector<LayerVariant> all = variants();
-    if (!std::ranges::all_of(all, &LayerVariant::experts)) {
-        requireDivisor("parallel.tp", sizes.tp, ffnHidden, "MLP width");
-    }
-    if (*model.experts > 0) {
-        requireDivisor("parallel.ep", sizes.ep, *model.experts, "expert count");
-        requireDivisor("parallel.expert_tp", sizes.expertTp, expertFfnHidden, "expert width");
-        requireDivisor("parallel.tp", sizes.tp, *model.sharedExpertFfnHidden, "shared expert width");
-    } else if (sizes.ep > 1) {
-        refuse("parallel.ep", "is {}, but the model has no experts. Set it to 1.", sizes.ep);
-    }
+bool ModelShape::hasExpertsIn(int layer) const {
+    return *model.experts > 0 && layer >= *model.denseLayers &&
+           !std::ranges::binary_search(model.denseLayerIndices, layer);
 }
 
 } // namespace bubblescope

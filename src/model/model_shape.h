@@ -1,24 +1,23 @@
 #pragma once
 
-#include "cluster/rank_grid.h"
 #include "scenario/model.h"
+
+#include <cstdint>
 
 namespace bubblescope {
 
-/// What sets one kind of decoder layer apart from another.
-struct LayerVariant {
-    bool experts = false;
-    bool windowed = false;
+// The sizes that have defaults. Each is empty while a size that it rests on is missing.
+std::optional<int> ffnHiddenOf(const Model& model);
+std::optional<int> expertFfnHiddenOf(const Model& model);
+std::optional<int> kvHeadsOf(const Model& model);
+std::optional<int> headDimOf(const Model& model);
 
-    bool operator==(const LayerVariant&) const = default;
-};
-
-/// A model's sizes with every default filled in. It refers to the model.
+/// A model with every default filled in.
 struct ModelShape {
     /// Refuses a model that lacks a size or contradicts itself.
     explicit ModelShape(const Model& given);
 
-    const Model& model;
+    Model model; ///< With denseLayerIndices sorted.
     int layers;
     std::int64_t hidden;
     std::int64_t heads;
@@ -28,13 +27,11 @@ struct ModelShape {
     std::int64_t ffnHidden;
     std::int64_t expertFfnHidden;
 
-    [[nodiscard]] std::vector<LayerVariant> variants() const;
     /// The block of GPT-2 and GPT-3: no gate, and a key for every query head. Such models come without rotary
     /// positions, and are usually trained with dropout.
     [[nodiscard]] bool isClassic() const { return !*model.gatedMlp && kvHeads == heads && !model.mla; }
 
-    /// Refuses sizes that the model cannot be cut into.
-    void requireDivisibleBy(const ParallelSizes& sizes, Diagnostics& diagnostics) const;
+    [[nodiscard]] bool hasExpertsIn(int layer) const;
 };
 
 } // namespace bubblescope

@@ -1,7 +1,5 @@
 #include "model/transformer.h"
 
-#include "model/layer_builder.h"
-
 #include <cmath>
 
 namespace bubblescope {
@@ -55,29 +53,24 @@ Graph embeddingGraph(const ModelShape& shape, const Expansion& expansion, Tensor
     return std::move(layer.graph);
 }
 
-Graph decoderGraph(const ModelShape& shape, const Expansion& expansion, LayerVariant variant) {
+Graph decoderGraph(const ModelShape& shape, const Expansion& expansion, const LayerSpec& kind) {
     LayerBuilder layer(shape, expansion);
     const int norms = *shape.model.normsPerLayer;
-    const int input = layer.hiddenInput("layer_input");
-    int normalised = hiddenNorm(layer, "attention_norm", input);
-    int attended = addAttention(layer, normalised, variant.windowed);
-    if (norms > 2) {
-        attended = hiddenNorm(layer, "post_attention_norm", layer.asResidual(attended));
+    int state = layer.hiddenInput("layer_input");
+    int normalised = state;
+    for (int index = 0; index < std::ssize(kind.blocks); ++index) {
+        const std::string place(kind.blocks[index]->place());
+        // With one norm, the blocks run side by side on the same input. Norms past two follow the blocks.
+        if (index == 0 || norms > 1) {
+            normalised = hiddenNorm(layer, place + "_norm", state);
+        }
+        int result = kind.blocks[index]->build(layer, normalised);
+        if (norms > 2 + index) {
+            result = hiddenNorm(layer, "post_" + place + "_norm", layer.asResidual(result));
+        }
+        state = addResidual(layer, place + "_add", {state, result});
     }
-    const int state = addResidual(layer, "attention_add", {input, attended});
-    // With one norm, attention and the MLP run side by side on the same input.
-    if (norms > 1) {
-        normalised = hiddenNorm(layer, "mlp_norm", state);
-    }
-    int mixed = variant.experts ? addExperts(layer, normalised) : addMlp(layer, normalised);
-    if (variant.experts && *shape.model.sharedExpertFfnHidden > 0) {
-        mixed =
-            layer.add(OpKind::Add, "shared_add", {mixed, addSharedExperts(layer, normalised)}, layer.shapeOf(mixed));
-    }
-    if (norms > 3) {
-        mixed = hiddenNorm(layer, "post_mlp_norm", layer.asResidual(mixed));
-    }
-    layer.asBoundary(addResidual(layer, "mlp_add", {state, mixed}));
+    layer.asBoundary(state);
     return std::move(layer.graph);
 }
 
@@ -106,16 +99,16 @@ Graph predictionGraph(const ModelShape& shape, const Expansion& expansion) {
     return std::move(layer.graph);
 }
 
-std::int64_t parametersOf(const ModelShape& shape) {
+std::int64_t parametersOf(const Architecture& architecture) {
+    const ModelShape& shape = architecture.shape;
     const Expansion whole;
-    const auto expertLayers = static_cast<double>(std::ranges::count(shape.variants(), true, &LayerVariant::experts));
     double count =
         embeddingGraph(shape, whole).parameters() +
         outputGraph(shape, whole, *shape.model.tiedEmbeddings ? TensorRole::SharedWeight : TensorRole::Weight)
-            .parameters() +
-        (shape.layers - expertLayers) * decoderGraph(shape, whole, {}).parameters();
-    if (expertLayers > 0) {
-        count += expertLayers * decoderGraph(shape, whole, {.experts = true}).parameters();
+            .parameters();
+    for (int kind = 0; kind < std::ssize(architecture.kinds); ++kind) {
+        count += static_cast<double>(std::ranges::count(architecture.layers, kind)) *
+                 decoderGraph(shape, whole, architecture.kinds[kind]).parameters();
     }
     if (count > 0x1p53) {
         refuse("model", "has {:.3g} parameters, past the limit of 2^53. Check its sizes.", count);

@@ -33,34 +33,33 @@ struct DeviceFigures {
     std::optional<bool> switched;
     std::optional<CollectiveLibrary> library;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds rate{1e-3, 1e6};
         constexpr Bounds share{0.01, 1};
         constexpr Bounds latency{0, 1e6};
         field("name", self.name, "Name of the device.");
         field("bf16_tflops", self.bf16Tflops, "Dense 16-bit matrix peak in TFLOP/s.", rate);
         field("fp8_tflops", self.fp8Tflops, "Dense FP8 matrix peak in TFLOP/s; leave out if there is none.", rate);
-        field("fp32_tflops", self.fp32Tflops, "32-bit vector peak in TFLOP/s. Default: a sixteenth of bf16.", rate);
+        field("fp32_tflops", self.fp32Tflops, {"32-bit vector peak in TFLOP/s.", "a sixteenth of bf16"}, rate);
         field("best_matmul_share", self.bestMatmulShare,
-              "The best measured matrix product as a share of the peak. Default: 0.8.", share);
+              {"The best measured matrix product as a share of the peak.", "0.8"}, share);
         field("portable_share", self.portableShare,
-              "The share of the peak open to kernels not written for this generation. Default: 1.", share);
+              {"The share of the peak open to kernels not written for this generation.", "1"}, share);
         field("power_watts", self.powerWatts, "The power limit, which holds down the sustained matrix rate.", rate);
-        field("multiprocessors", self.multiprocessors, "Units that each work on one matrix tile. Default: 108.",
+        field("multiprocessors", self.multiprocessors, {"Units that each work on one matrix tile.", "108"},
               Bounds{1, 1e6});
         field("hbm_gib", self.hbmGib, "Memory in GiB.", rate);
         field("hbm_gb_s", self.hbmGbS, "Memory rate in GB/s.", rate);
         field("intra_node_gb_s", self.intraNodeGbS, "Rate inside a node in GB/s, per device and direction.", rate);
         field("inter_node_gb_s", self.interNodeGbS, "Usual network rate in GB/s, per device and direction.", rate);
         field("intra_node_latency_us", self.intraNodeLatencyUs,
-              "One step of a collective inside a node, in microseconds. Default: the estimator's.", latency);
+              {"One step of a collective inside a node, in microseconds.", "the estimator's"}, latency);
         field("inter_node_latency_us", self.interNodeLatencyUs,
-              "One step of a collective between nodes, in microseconds. Default: the estimator's.", latency);
-        field("devices_per_node", self.devicesPerNode, "Devices in the usual node. Default: 8.",
-              Bounds{1, limits::devices});
+              {"One step of a collective between nodes, in microseconds.", "the estimator's"}, latency);
+        field("devices_per_node", self.devicesPerNode, {"Devices in the usual node.", "8"}, Bounds{1, limits::devices});
         field("switched", self.switched,
-              "Any two devices of a node talk at the full rate; false for a mesh of direct links. Default: true.");
-        field("library", self.library, "The collective library, whose rules apply to groups. Default: nccl.");
+              {"Any two devices of a node talk at the full rate; false for a mesh of direct links.", "true"});
+        field("library", self.library, {"The collective library, whose rules apply to groups.", "nccl"});
     }
     bool operator==(const DeviceFigures&) const = default;
 };
@@ -69,7 +68,7 @@ struct CustomGroup {
     std::string name;
     std::vector<int> ranks;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("name", self.name, "Name of the group.");
         field("ranks", self.ranks, "World ranks; a member's group rank is its position here.", anyCount);
     }
@@ -86,7 +85,7 @@ struct GradientFusion {
     std::optional<std::vector<int>> indices;
     std::optional<std::vector<double>> sizes;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("indices", self.indices, "The last gradient of each bucket, counted from 0.", anyCount);
         field("sizes", self.sizes, "The percentage of the bytes in each bucket; they total 100.", Bounds{0, 100});
     }
@@ -103,16 +102,16 @@ struct Cluster {
     GradientFusion gradientFusion;
     std::vector<CustomGroup> groups;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("device", self.device, "A device preset, such as h100-80g.");
         field("figures", self.figures, "Changes to the preset's figures, or without a preset your own device.");
         field("devices", self.devices, "Devices in the job: dp x tp x cp x pp.", Bounds{1, limits::devices});
-        field("devices_per_node", self.devicesPerNode,
-              "Devices joined by the fast link. Default: the device's usual node.", Bounds{1, limits::devices});
-        field("inter_node_gb_s", self.interNodeGbS,
-              "Network rate in GB/s, per device and direction. Default: the device's.", Bounds{1e-3, 1e6});
+        field("devices_per_node", self.devicesPerNode, {"Devices joined by the fast link.", "the device's usual node"},
+              Bounds{1, limits::devices});
+        field("inter_node_gb_s", self.interNodeGbS, {"Network rate in GB/s, per device and direction.", "the device's"},
+              Bounds{1e-3, 1e6});
         field("parameter_sync", self.parameterSync, "How replicas combine their gradients.");
-        field("gradient_fusion", self.gradientFusion, "Buckets of gradients. Default: the framework's own.");
+        field("gradient_fusion", self.gradientFusion, {"Buckets of gradients.", "the framework's own"});
         field("groups", self.groups, "Named groups of ranks, checked by HCCL's rules.");
     }
     bool operator==(const Cluster&) const = default;

@@ -18,7 +18,7 @@ struct Calibration {
     Setting<double> cpTraffic{1};
     Setting<double> activationMemory{1};
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds factor{0.01, 100};
         field("compute", self.compute, "Factor on all compute time.", factor);
         field("backward", self.backward, "Further factor on backward compute time.", factor);
@@ -67,7 +67,7 @@ struct EstimatorOptions {
     std::map<std::string, std::string> placements;
     Calibration calibration;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("metric", self.metric, "time in seconds, or flop: a relative score that needs no device rates.");
         field("ratio", self.ratio,
               "Count compute only or traffic only; or weigh a byte in the flop score as 10,000 FLOPs (static) or by "
@@ -77,8 +77,9 @@ struct EstimatorOptions {
         field("p2p_share", self.p2pShare, "With p2p = manual, one transfer as a share of the slowest stage's time.",
               Bounds{0, 100});
         field("attention_kernel", self.attentionKernel,
-              "The flash attention kernel: the vendor's own (cuDNN, FlashAttention-3, CANN), FlashAttention-2, or the "
-              "first generation. Default: the framework's.");
+              {"The flash attention kernel: the vendor's own (cuDNN, FlashAttention-3, CANN), FlashAttention-2, or the "
+               "first generation.",
+               "the framework's"});
         field("placements", self.placements,
               "Tensors pinned on the tp ranks, by name: replicate, or shard(N) to cut dim N.");
         field("calibration", self.calibration, "Factors fitted to measurements on this cluster.");

@@ -33,6 +33,15 @@ private:
     std::optional<T> m_given;
 };
 
+/// What a key means. `fallback` says in a few words what applies while it is unset, where no fixed value does.
+struct Help {
+    constexpr Help(const char* sentences, const char* defaultInWords = "")
+        : text(sentences), fallback(defaultInWords) {} // NOLINT(google-explicit-constructor)
+
+    std::string_view text;
+    std::string_view fallback;
+};
+
 /// The numbers that a key accepts, ends included.
 struct Bounds {
     double least = 0;

@@ -16,7 +16,7 @@ struct GraphNode {
     std::vector<std::string> arguments;
     std::optional<int> line;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("name", self.name, "Name of the node and of its result.");
         field("op", self.op, "A FlexFlow operator type, by name or code.");
         field("inputs", self.inputs, "The nodes whose results it takes.");
@@ -33,10 +33,15 @@ struct GraphInput {
     std::optional<std::string> loss;
     std::vector<std::string> metrics;
 
-    static void fields(auto& self, auto& field) {
+    /// In one micro-batch.
+    [[nodiscard]] int samples() const {
+        return inputShapes.empty() || inputShapes[0].empty() ? 1 : static_cast<int>(inputShapes[0][0]);
+    }
+
+    static constexpr void fields(auto& self, auto& field) {
         field("input_shapes", self.inputShapes, "The shape of each input, for one micro-batch.", positiveCount);
         field("input_types", self.inputTypes,
-              "The FlexFlow data type of each input, by name or code. Default: the training precision.");
+              {"The FlexFlow data type of each input, by name or code.", "the training precision"});
         field("loss", self.loss, "A FlexFlow loss type on the output, by name or code.");
         field("metrics", self.metrics, "FlexFlow metric types on the output, by name or code.");
         field("nodes", self.nodes, "The operators.");

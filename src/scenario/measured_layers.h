@@ -11,7 +11,7 @@ struct MeasuredMode {
     double extraTime = 0;
     double activationMemory = 0;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("extra_time", self.extraTime, "Time that the mode adds to the backward.");
         field("activation_memory", self.activationMemory, "Memory held from forward to backward in this mode.");
     }
@@ -29,12 +29,12 @@ struct MeasuredLayer {
     /// recomputed.
     ByMode<std::optional<MeasuredMode>> modes;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("name", self.name, "Name of this kind of layer.");
         field("count", self.count, "Layers of this kind in a row.", Bounds{1, limits::layers});
         field("forward", self.forward, "Forward time of one layer.");
-        field("backward", self.backward, "Whole backward time. Default: twice the forward.");
-        field("backward_weight", self.backwardWeight, "The weight-gradient part of the backward. Default: half.");
+        field("backward", self.backward, {"Whole backward time.", "twice the forward"});
+        field("backward_weight", self.backwardWeight, {"The weight-gradient part of the backward.", "half"});
         field("parameter_memory", self.parameterMemory, "Memory that one layer always holds.", anyNumber);
         for (const RecomputeMode mode : recomputeModes) {
             field(nameOf(mode), self.modes[mode], "Costs in this recompute mode; leave out if it is unavailable.");
@@ -50,7 +50,7 @@ struct MeasuredLayers {
     std::optional<MeasuredLayer> tail;
     Setting<double> constantMemory{0};
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("head", self.head, "What joins the first stage, such as the embedding.");
         field("body", self.body, "The layers to place, in model order.");
         field("tail", self.tail, "What joins the last stage, such as the output layer.");

@@ -15,7 +15,7 @@ struct TracePatterns {
     std::string backwardWeight;
     std::string step;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("forward", self.forward,
               "Name of a forward event. * is any text; {microbatch}, {stage} and {chunk} are numbers.");
         field("backward", self.backward, "Name of a whole backward event.");
@@ -35,19 +35,18 @@ struct TraceOptions {
     std::optional<Matrix> layersPerStage;
     TracePatterns patterns;
 
-    static void fields(auto& self, auto& field) {
-        field("step", self.step, "The step to show and replay, by its number. Default: the one nearest the median.",
+    static constexpr void fields(auto& self, auto& field) {
+        field("step", self.step, {"The step to show and replay, by its number.", "the one nearest the median"},
               anyCount);
-        field("replica", self.replica, "The data-parallel replica. Default: the first.", anyCount);
+        field("replica", self.replica, {"The data-parallel replica.", "the first"}, anyCount);
         field("warmup_steps", self.warmupSteps,
-              "Steps to leave out at the start. Default: the run's first step, and slow ones after it.", anyCount);
+              {"Steps to leave out at the start.", "the run's first step, and slow ones after it"}, anyCount);
         field("microbatches", self.microbatches, "Micro-batches in a traced step, where the trace cannot tell.",
               Bounds{1, limits::actions});
         field("chunks", self.chunks, "Chunks on each traced rank, where the trace cannot tell.",
               Bounds{1, limits::chunks});
         field("layers_per_stage", self.layersPerStage,
-              "The traced run's layers by [chunk][rank], to derive a layer profile. Default: "
-              "parallel.layers_per_stage.",
+              {"The traced run's layers by [chunk][rank], to derive a layer profile.", "parallel.layers_per_stage"},
               Bounds{0, limits::layers, true});
         field("patterns", self.patterns, "Event names, for a trace in none of the known dialects.");
     }
@@ -63,7 +62,7 @@ struct KeptStep {
     std::vector<double> transferTimes;
     std::vector<std::vector<double>> parts;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("rows", self.rows, "For each rank, its spans as 'name start end', between commas.");
         field("in_seconds", self.inSeconds, "False for an exported timeline in the user's own units.");
         field("transfer_mode", self.transferMode, "Whether the listed transfers held their ranks.");
@@ -80,7 +79,7 @@ struct TracedReplica {
     double stepTime = 0;
     std::vector<double> busy;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("number", self.number, "Its data-parallel rank.", anyCount);
         field("step_time", self.stepTime, "Its median step.");
         field("busy", self.busy, "Median time in blocks, for each pipeline rank.");
@@ -102,7 +101,7 @@ struct KeptTrace {
     KeptStep timeline;
     std::vector<double> replayWork;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("files", self.files,
               "The names of the files and folders that were read; provenance.files has their paths.");
         field("dialect", self.dialect, "What wrote them.");
@@ -130,7 +129,7 @@ struct Measurement {
     /// Costs that came from a trace are in seconds and GiB, though they stand in `stages` or `layer_profile`.
     [[nodiscard]] bool hasPhysicalCosts() const { return trace && *trace->timeline.inSeconds; }
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("step_time", self.stepTime,
               "Measured step time in seconds. Of a trace: first forward to last backward, the median over steps.",
               Bounds{1e-9, 1e18});

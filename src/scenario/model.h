@@ -28,7 +28,7 @@ struct LatentAttention {
     Setting<int> qkRopeHeadDim{64};
     Setting<int> vHeadDim{128};
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("q_lora_rank", self.qLoraRank, "Width of the compressed query; 0 for none.", optionalModelWidth);
         field("kv_lora_rank", self.kvLoraRank, "Width of the compressed keys and values.", modelWidth);
         field("qk_nope_head_dim", self.qkNopeHeadDim, "Query and key width of a head, without position.", modelWidth);
@@ -76,22 +76,21 @@ struct Model {
     Setting<bool> attentionSinks{false};
     std::optional<bool> dropout;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds layerCount{0, limits::layers};
         field("name", self.name, "Name of the model.");
         field("layers", self.layers, "Decoder layers.", Bounds{1, limits::layers});
         field("hidden", self.hidden, "Hidden width.", modelWidth);
-        field("ffn_hidden", self.ffnHidden, "Width of one dense MLP projection. Default: 4 x hidden.", modelWidth);
+        field("ffn_hidden", self.ffnHidden, {"Width of one dense MLP projection.", "4 x hidden"}, modelWidth);
         field("heads", self.heads, "Attention heads.", modelWidth);
-        field("kv_heads", self.kvHeads, "Key and value heads. Default: heads.", modelWidth);
-        field("head_dim", self.headDim, "Width of a head. Default: hidden / heads.", modelWidth);
+        field("kv_heads", self.kvHeads, {"Key and value heads.", "heads"}, modelWidth);
+        field("head_dim", self.headDim, {"Width of a head.", "hidden / heads"}, modelWidth);
         field("vocab", self.vocab, "Vocabulary size, without padding.", modelWidth);
         field("gated_mlp", self.gatedMlp, "The MLP has a gate, so three matrices.");
         field("tied_embeddings", self.tiedEmbeddings, "The output layer shares the embedding's weights.");
         field("experts", self.experts, "Routed experts in a layer; 0 for a dense model.", Bounds{0, 1 << 20});
         field("top_k", self.topK, "Experts that each token visits.", Bounds{0, 1 << 20});
-        field("expert_ffn_hidden", self.expertFfnHidden, "Width of one expert. Default: ffn_hidden.",
-              optionalModelWidth);
+        field("expert_ffn_hidden", self.expertFfnHidden, {"Width of one expert.", "ffn_hidden"}, optionalModelWidth);
         field("shared_expert_ffn_hidden", self.sharedExpertFfnHidden, "Total width of the shared experts.",
               optionalModelWidth);
         field("dense_layers", self.denseLayers, "Leading layers that have no experts.", layerCount);
@@ -117,7 +116,7 @@ struct Model {
         field("output_bias", self.outputBias, "The output layer has a bias.");
         field("shared_expert_gate", self.sharedExpertGate, "A learned gate scales the shared experts.");
         field("attention_sinks", self.attentionSinks, "Each head has a learned sink.");
-        field("dropout", self.dropout, "Training uses dropout. Default: as is usual for the framework and model.");
+        field("dropout", self.dropout, {"Training uses dropout.", "as is usual for the framework and model"});
     }
     bool operator==(const Model&) const = default;
 };

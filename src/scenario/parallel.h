@@ -40,30 +40,29 @@ struct Parallel {
     std::optional<Matrix> layerOffsets;
     Setting<std::string> rankOrder{"tp-cp-dp-pp"};
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds degree{1, limits::devices};
         field("pp", self.pp, "Pipeline ranks.", Bounds{1, limits::pipelineRanks});
         field("vpp", self.vpp, "Model chunks on each pipeline rank.", Bounds{1, limits::chunks});
-        field("dp", self.dp, "Data-parallel replicas. Default: what cluster.devices leaves, else 1.", degree);
+        field("dp", self.dp, {"Data-parallel replicas.", "what cluster.devices leaves, else 1"}, degree);
         field("tp", self.tp, "Tensor-parallel ranks.", degree);
         field("cp", self.cp, "Context-parallel ranks, which share a sequence.", degree);
         field("ep", self.ep, "Expert-parallel ranks. They reuse the dp, cp and tp ranks.", degree);
-        field("expert_tp", self.expertTp, "Tensor-parallel ranks inside an expert. Default: tp.", degree);
+        field("expert_tp", self.expertTp, {"Tensor-parallel ranks inside an expert.", "tp"}, degree);
         field("sequence_parallel", self.sequenceParallel,
               "Cut norms and residuals along the sequence over the tp ranks.");
         field("zero_stage", self.zeroStage,
               "Shard over the replicas: 1 optimiser state, 2 gradients too, 3 weights too.", Bounds{0, 3});
-        field("zero_group", self.zeroGroup, "Ranks that ZeRO shards over. Default: all dp x cp replicas.", degree);
-        field("zero_engine", self.zeroEngine,
-              "What does the sharding; its launch rules apply. Default: the framework.");
-        field("schedule", self.schedule, "Pipeline schedule. Default: 1f1b, or interleaved when vpp > 1.");
-        field("group_size", self.groupSize, "Micro-batches in a group of the interleaved schedule. Default: pp.",
+        field("zero_group", self.zeroGroup, {"Ranks that ZeRO shards over.", "all dp x cp replicas"}, degree);
+        field("zero_engine", self.zeroEngine, {"What does the sharding; its launch rules apply.", "the framework"});
+        field("schedule", self.schedule, {"Pipeline schedule.", "1f1b, or interleaved when vpp > 1"});
+        field("group_size", self.groupSize, {"Micro-batches in a group of the interleaved schedule.", "pp"},
               positiveCount);
-        field("microbatches", self.microbatches, "Micro-batches in a step. Default: from the batch sizes.",
+        field("microbatches", self.microbatches, {"Micro-batches in a step.", "from the batch sizes"},
               Bounds{1, limits::actions});
         field("seq_splits", self.seqSplits, "Parts that each micro-batch's sequence runs in.",
               Bounds{1, limits::sequenceSplits});
-        field("layers_per_stage", self.layersPerStage, "Layers by [chunk][rank]. Default: as even as possible.",
+        field("layers_per_stage", self.layersPerStage, {"Layers by [chunk][rank].", "as even as possible"},
               Bounds{0, limits::layers, true});
         field("layer_offsets", self.layerOffsets,
               "Layers by [chunk][rank] beyond layers div stages, for when the layer count comes from another file.",
@@ -77,9 +76,9 @@ struct PointToPoint {
     Setting<TransferMode> mode{TransferMode::Async};
     std::optional<double> time;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("mode", self.mode, "async: sending holds up nobody. blocking: a transfer occupies both ranks.");
-        field("time", self.time, "One transfer between ranks. Default: estimated from the cluster, else 0.");
+        field("time", self.time, {"One transfer between ranks.", "estimated from the cluster, else 0"});
     }
     bool operator==(const PointToPoint&) const = default;
 };

@@ -27,7 +27,7 @@ bool isMisspelling(std::string_view written, std::string_view key) {
 
 Patch::Patch(std::string file, Json settings) : m_file(std::move(file)), m_settings(std::move(settings)) {}
 
-void Patch::set(std::string_view key, Json value, std::string_view theirKey) {
+void Patch::set(Key key, Json value, std::string_view theirKey) {
     if (value.is_null() || theirKey.empty()) {
         m_origins.erase(std::string(key));
     } else {
@@ -40,20 +40,20 @@ void Patch::set(std::string_view key, Json value, std::string_view theirKey) {
     *node = value.is_string() ? Json(validUtf8(value.get<std::string>())) : std::move(value);
 }
 
-void Patch::set(std::string_view key, Json value, const ConfigValue& from) {
+void Patch::set(Key key, Json value, const ConfigValue& from) {
     set(key, std::move(value), from.name());
-    if (const auto origin = m_origins.find(key); origin != m_origins.end()) {
+    if (const auto origin = m_origins.find(key.text()); origin != m_origins.end()) {
         origin->second.fallback = from ? validUtf8(from.fallback()) : "default";
     }
 }
 
-void Patch::leaveOut(std::string_view key) {
+void Patch::leaveOut(Key key) {
     set(key, nullptr, "");
-    const std::size_t dot = key.find('.');
-    m_settings[std::string(key.substr(0, dot))].erase(std::string(key.substr(dot + 1)));
+    const auto place = pointerTo(key.text());
+    m_settings[place.parent_pointer()].erase(place.back());
 }
 
-std::optional<int> Patch::copyCount(std::string_view key, const ConfigValue& from) {
+std::optional<int> Patch::copyCount(Key key, const ConfigValue& from) {
     if (!from) {
         return std::nullopt;
     }
@@ -63,18 +63,18 @@ std::optional<int> Patch::copyCount(std::string_view key, const ConfigValue& fro
     return count;
 }
 
-int Patch::copyCount(std::string_view key, const ConfigValue& from, int fallback) {
+int Patch::copyCount(Key key, const ConfigValue& from, int fallback) {
     set(key, fallback, from);
     return copyCount(key, from).value_or(fallback);
 }
 
-void Patch::copyFlag(std::string_view key, const ConfigValue& from) {
+void Patch::copyFlag(Key key, const ConfigValue& from) {
     if (from) {
         set(key, from.flag(), from);
     }
 }
 
-bool Patch::copyFlag(std::string_view key, const ConfigValue& from, bool fallback) {
+bool Patch::copyFlag(Key key, const ConfigValue& from, bool fallback) {
     set(key, from.flag(fallback), from);
     return from.flag(fallback);
 }
@@ -87,11 +87,11 @@ void Patch::replaceModel(std::initializer_list<std::string_view> kept) {
     }
 }
 
-void Patch::note(Severity severity, std::string_view key, const std::string& message) {
+void Patch::note(Severity severity, Key key, const std::string& message) {
     m_notes.push_back({severity, std::string(key), validUtf8(fmt::format("{}: {}", m_file, message))});
 }
 
-void Patch::askFor(std::string_view key, const std::vector<std::string>& variables, std::string_view theirName) {
+void Patch::askFor(Key key, const std::vector<std::string>& variables, std::string_view theirName) {
     error(key, "{} depends on ${}, which is not known without running the file. Give it with --env {}=VALUE.",
           theirName, fmt::join(variables, " and $"), fmt::join(variables, "=VALUE --env "));
     std::ranges::transform(variables, std::back_inserter(m_notes.back().variables), validUtf8);
@@ -141,11 +141,11 @@ void Patch::warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<st
     }
 }
 
-Json Patch::at(std::string_view key) const {
+Json Patch::at(Key key) const {
     return valueAt(m_settings, key);
 }
 
-std::optional<int> Patch::countAt(std::string_view key) const {
+std::optional<int> Patch::countAt(Key key) const {
     const Json value = at(key);
     return value.is_number() ? std::optional(value.get<int>()) : std::nullopt;
 }

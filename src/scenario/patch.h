@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scenario/scenario.h"
+#include "scenario/key.h"
 #include "syntax/config_value.h"
 
 #include <nlohmann/json.hpp>
@@ -16,34 +16,34 @@ public:
     explicit Patch(std::string file, Json settings = Json::object());
 
     /// Null removes what an earlier file gave.
-    void set(std::string_view key, Json value, std::string_view theirKey);
+    void set(Key key, Json value, std::string_view theirKey);
     /// Credits their key, or its default when the file does not give it.
-    void set(std::string_view key, Json value, const ConfigValue& from);
+    void set(Key key, Json value, const ConfigValue& from);
 
     /// Takes back a section's key, so that the other layers decide.
-    void leaveOut(std::string_view key);
+    void leaveOut(Key key);
 
     /// Copies a whole number that is there. One outside the scenario key's bounds is refused under their key.
-    std::optional<int> copyCount(std::string_view key, const ConfigValue& from);
-    int copyCount(std::string_view key, const ConfigValue& from, int fallback);
+    std::optional<int> copyCount(Key key, const ConfigValue& from);
+    int copyCount(Key key, const ConfigValue& from, int fallback);
     /// Copies a truth value that is there.
-    void copyFlag(std::string_view key, const ConfigValue& from);
-    bool copyFlag(std::string_view key, const ConfigValue& from, bool fallback);
+    void copyFlag(Key key, const ConfigValue& from);
+    bool copyFlag(Key key, const ConfigValue& from, bool fallback);
 
     /// Makes the model that this file describes replace an earlier one, but for the keys to keep.
     void replaceModel(std::initializer_list<std::string_view> kept = {});
 
     /// The file would not launch. The note lapses when the key is changed.
     template <class... Args>
-    void error(std::string_view key, fmt::format_string<Args...> format, Args&&... args) {
+    void error(Key key, fmt::format_string<Args...> format, Args&&... args) {
         note(Severity::Error, key, fmt::format(format, std::forward<Args>(args)...));
     }
     template <class... Args>
-    void warn(std::string_view key, fmt::format_string<Args...> format, Args&&... args) {
+    void warn(Key key, fmt::format_string<Args...> format, Args&&... args) {
         note(Severity::Warning, key, fmt::format(format, std::forward<Args>(args)...));
     }
     /// An error that asks for the values of a script's variables.
-    void askFor(std::string_view key, const std::vector<std::string>& variables, std::string_view theirName);
+    void askFor(Key key, const std::vector<std::string>& variables, std::string_view theirName);
     /// Records a further file that the values come from.
     void addSource(const std::filesystem::path& path, std::string_view text);
     /// Warns, if the setting is on, that `subject` affects time or memory but is left out of the figures.
@@ -56,15 +56,15 @@ public:
     void warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys);
 
     [[nodiscard]] const Json& settings() const { return m_settings; }
-    [[nodiscard]] Json at(std::string_view key) const;
-    [[nodiscard]] std::optional<int> countAt(std::string_view key) const;
+    [[nodiscard]] Json at(Key key) const;
+    [[nodiscard]] std::optional<int> countAt(Key key) const;
 
     /// A refusal of a value names their key.
     [[nodiscard]] Scenario over(const Scenario& base) const;
     bool operator==(const Patch&) const = default;
 
 private:
-    void note(Severity severity, std::string_view key, const std::string& message);
+    void note(Severity severity, Key key, const std::string& message);
 
     std::string m_file;
     Json m_settings;

@@ -19,7 +19,7 @@ struct ImportNote {
     std::string message;
     std::vector<std::string> variables;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("severity", self.severity,
               "error: the file would not launch. warning: something is doubtful or not modelled.");
         field("key", self.key, "The scenario key concerned.");
@@ -38,7 +38,7 @@ struct Provenance {
     std::map<std::string, Origin> origins;
     std::vector<ImportNote> notes;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("files", self.files, "The files that were layered, in order. A project names them relative to itself.");
         field("digests", self.digests, "For each of them, and each file that it sources, a checksum of what was read.");
         field("variables", self.variables, "The values of a launch script's variables that a setting comes from.");

@@ -20,8 +20,8 @@ template <class T>
 struct ByMode {
     std::array<T, recomputeModes.size()> values{};
 
-    T& operator[](RecomputeMode mode) { return values[static_cast<std::size_t>(mode)]; }
-    const T& operator[](RecomputeMode mode) const { return values[static_cast<std::size_t>(mode)]; }
+    constexpr T& operator[](RecomputeMode mode) { return values[static_cast<std::size_t>(mode)]; }
+    constexpr const T& operator[](RecomputeMode mode) const { return values[static_cast<std::size_t>(mode)]; }
     bool operator==(const ByMode&) const = default;
 };
 
@@ -31,7 +31,7 @@ struct ByMode {
 struct RecomputeLayers {
     ByMode<std::optional<Matrix>> counts;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds count{0, limits::layers, true};
         field("select", self.counts[RecomputeMode::Select], "Layers that recompute selected operators.", count);
         field("comm", self.counts[RecomputeMode::Comm], "Layers that gather their inputs again.", count);

@@ -32,7 +32,7 @@ struct Scenario {
     std::optional<Measurement> measured;
     Provenance provenance;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("name", self.name, "Title of charts and reports.");
         field("model", self.model, "A transformer whose costs are estimated.");
         field("graph", self.graph, "An operator graph whose costs are estimated.");
@@ -42,7 +42,7 @@ struct Scenario {
         field("training", self.training, "Batch, precision, recompute and framework settings.");
         field("cluster", self.cluster, "Devices and network.");
         field("p2p", self.p2p, "Transfers between pipeline ranks.");
-        field("memory_limit", self.memoryLimit, "Memory of one rank. Default: the device's.");
+        field("memory_limit", self.memoryLimit, {"Memory of one rank.", "the device's"});
         field("estimator", self.estimator, "How the estimator prices a model or graph.");
         field("search", self.search, "Bounds on the layouts that a search tries.");
         field("order", self.order, "The custom schedule: one row of CSV cells for each rank.");

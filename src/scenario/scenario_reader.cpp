@@ -97,7 +97,7 @@ template <class T>
 void readStruct(const Json& json, const std::string& key, T& value) {
     require(json.is_object(), json, key, "an object in braces");
     std::vector<std::string> known;
-    auto field = [&](std::string_view name, auto& member, std::string_view /*help*/, Bounds bounds = {}) {
+    auto field = [&](std::string_view name, auto& member, Help /*help*/, Bounds bounds = {}) {
         known.emplace_back(name);
         if (const auto found = json.find(known.back()); found != json.end() && !found->is_null()) {
             readValue(*found, childKey(key, name), bounds, member);

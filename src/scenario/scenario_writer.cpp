@@ -19,8 +19,7 @@ Json writeValue(const T& value);
 template <class T>
 Json writeStruct(const T& value) {
     Json object = Json::object();
-    auto field = [&]<class Member>(std::string_view name, const Member& member, std::string_view /*help*/,
-                                   Bounds /*bounds*/ = {}) {
+    auto field = [&]<class Member>(std::string_view name, const Member& member, Help /*help*/, Bounds /*bounds*/ = {}) {
         Json json = writeValue(member);
         const bool isBlank = json.is_string() ? json.get_ref<const std::string&>().empty() : json.empty();
         constexpr bool blankHasMeaning = isInstance<Member, std::optional> || isInstance<Member, Setting>;

@@ -34,8 +34,12 @@ Json valueSchema(const T& value, Bounds bounds);
 template <class T>
 Json structSchema(const T& value) {
     Json properties = Json::object();
-    auto field = [&](std::string_view name, const auto& member, std::string_view help, Bounds bounds = {}) {
-        Json& property = properties[std::string(name)] = {{"description", help}};
+    auto field = [&](std::string_view name, const auto& member, Help help, Bounds bounds = {}) {
+        Json& property = properties[std::string(name)] = {{"description", help.text}};
+        if (!help.fallback.empty()) {
+            property["description"] = fmt::format("{} Default: {}.", help.text, help.fallback);
+            property["defaultInWords"] = help.fallback;
+        }
         property.update(valueSchema(member, bounds));
     };
     T::fields(value, field);

@@ -10,7 +10,7 @@ namespace bubblescope {
 const Json& scenarioSchema();
 
 /// The schema of one dotted key, or null for an unknown key. It has "description" and, as they apply,
-/// "type", "enum", "default", "minimum" and "maximum".
+/// "type", "enum", "default", "defaultInWords", "minimum" and "maximum".
 const Json& schemaOf(std::string_view key);
 
 /// Refuses a dotted key that no scenario can have, with the nearest that it can.

@@ -23,7 +23,7 @@ struct SearchSpace {
     std::vector<std::string> schedule;
     std::vector<std::string> rankOrder;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds degree{1, limits::devices};
         field("free", self.free, "Ignore the scenario's own layout; otherwise each value that it gives is pinned.");
         field("launchable_only", self.launchableOnly, "Keep only layouts that training.framework can launch.");

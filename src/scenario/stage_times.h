@@ -21,18 +21,18 @@ struct StageTimes {
     std::optional<Matrix> staticMemory;
     std::optional<Matrix> microbatchScale;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("forward", self.forward, "Forward time by [chunk][rank].");
-        field("backward", self.backward, "Whole backward time. Default: backward_ratio x forward.");
-        field("backward_ratio", self.backwardRatio, "Backward time over forward time. Default: 2.");
-        field("backward_input", self.backwardInput, "Input-gradient time. Default: half the backward.");
-        field("backward_weight", self.backwardWeight, "Weight-gradient time. Default: half the backward.");
+        field("backward", self.backward, {"Whole backward time.", "backward_ratio x forward"});
+        field("backward_ratio", self.backwardRatio, {"Backward time over forward time.", "2"});
+        field("backward_input", self.backwardInput, {"Input-gradient time.", "half the backward"});
+        field("backward_weight", self.backwardWeight, {"Weight-gradient time.", "half the backward"});
         field("recompute", self.recompute, "Extra time before the backward; true means the forward time.");
-        field("fused", self.fused, "A fused forward-backward block, by its forward's stage. Default: the sum.");
+        field("fused", self.fused, {"A fused forward-backward block, by its forward's stage.", "the sum"});
         field("activation_memory", self.activationMemory,
-              "Memory held from forward to backward. Default: the forward time's number.");
+              {"Memory held from forward to backward.", "the forward time's number"});
         field("weight_gradient_memory", self.weightGradientMemory,
-              "The part of activation_memory held until W. Default: all.");
+              {"The part of activation_memory held until W.", "all"});
         field("static_memory", self.staticMemory, "Memory that each rank always holds; one value a rank.");
         field("microbatch_scale", self.microbatchScale,
               "Factors on the times of each micro-batch, repeated as needed: one list, or one for each stage in model "

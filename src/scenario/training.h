@@ -45,7 +45,7 @@ struct Overlap {
     std::optional<bool> pp;
     std::optional<bool> ep;
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("dp", self.dp, "Gradient reduction and weight gathering run beside compute.");
         field("tp", self.tp, "Tensor-parallel collectives run beside their matrix products.");
         field("pp", self.pp, "Pipeline transfers run beside compute.");
@@ -78,7 +78,7 @@ struct Training {
     Setting<Precision> masterDtype{Precision::Fp32};
     Setting<bool> offsetsCountMtp{false};
 
-    static void fields(auto& self, auto& field) {
+    static constexpr void fields(auto& self, auto& field) {
         field("mode", self.mode, "inference runs the forward passes only.");
         field("seq_len", self.seqLen, "Tokens in a sequence.", Bounds{1, 1 << 26});
         field("micro_batch", self.microBatch, "Sequences in a micro-batch.", Bounds{1, 1 << 20});

@@ -40,14 +40,14 @@ void layerProfile(benchmark::State& state, Scenario (*job)()) {
     const Evaluation given = evaluate(job());
     for ([[maybe_unused]] const auto iteration : state) {
         Diagnostics diagnostics;
-        benchmark::DoNotOptimize(layerProfileOf(given.scenario, given.layout, diagnostics));
+        benchmark::DoNotOptimize(layerProfileOf(given, diagnostics));
     }
 }
 
 void stageCosts(benchmark::State& state, Scenario (*job)()) {
     const Evaluation given = evaluate(job());
     for ([[maybe_unused]] const auto iteration : state) {
-        benchmark::DoNotOptimize(stageCostsOf(given.scenario, given.layout, *given.profile, given.plan));
+        benchmark::DoNotOptimize(stageCostsOf(given, *given.profile, given.plan));
     }
 }
 

@@ -17,9 +17,10 @@ public:
         for (int cell = 0; cell < 256; ++cell) {
             forward[cell / 64][cell % 64] = 90 + cell * 7 % 20;
         }
-        prepared = prepare(readScenario({{"parallel", {{"pp", 64}, {"vpp", 4}, {"microbatches", state.range(0)}}},
-                                         {"stages", {{"forward", forward}}},
-                                         {"p2p", {{"time", 3}}}}));
+        prepared =
+            prepare(resolve(readScenario({{"parallel", {{"pp", 64}, {"vpp", 4}, {"microbatches", state.range(0)}}},
+                                          {"stages", {{"forward", forward}}},
+                                          {"p2p", {{"time", 3}}}})));
         order = generateOrder(*prepared.layout.schedule, prepared.layout.request());
     }
 
@@ -33,7 +34,7 @@ public:
         }
     }
 
-    Evaluation prepared;
+    Prepared prepared;
     Order order;
 };
 

@@ -1,7 +1,7 @@
 #include "cluster/cluster_map.h"
 #include "cluster/hccl/gradient_fusion.h"
 #include "cluster/hccl/named_groups.h"
-#include "cluster/network.h"
+#include "cluster/topology.h"
 #include "support/testing.h"
 
 #include <bit>
@@ -46,32 +46,33 @@ private slots:
                         groups, [&](const auto& group) { return group[first] / perNode != group[second] / perNode; });
                 };
                 const int last = static_cast<int>(groups[0].size()) - 1;
-                QCOMPARE(grid.span(axis, perNode).crossesNodes(), apart(0, last));
+                QCOMPARE(grid.membersTogether(axis, perNode) < grid.groupSize(axis), apart(0, last));
                 if (last > 0) {
-                    QCOMPARE(grid.shareNodes(axis, last - 1, last, perNode), !apart(last - 1, last));
+                    QCOMPARE(grid.shareUnits(axis, last - 1, last, perNode), !apart(last - 1, last));
                 }
             }
         }
     }
 
     void collectivesFollowTheRingFormulas() {
-        const Network network{{100, 0}, {10, 0}};
-        const GroupSpan node{4, 4};
+        const Topology network{{{.rate = 100}, {.rate = 10}}};
+        const GroupSpan node{4, {4}};
         QCOMPARE(network.time(Collective::AllGather, 400, node), 3.0);
         QCOMPARE(network.time(Collective::ReduceScatter, 400, node), 3.0);
         QCOMPARE(network.time(Collective::AllReduce, 400, node), 6.0);
         QCOMPARE(network.time(Collective::AllToAll, 400, node), 0.75);
         QCOMPARE(network.time(Collective::ParameterServer, 400, node), 24.0);
         // One member a node has one port; two have two.
-        QCOMPARE(network.time(Collective::AllGather, 400, {4, 1}), 30.0);
-        QCOMPARE(network.time(Collective::AllGather, 400, {4, 2}), 15.0);
-        QCOMPARE(network.time(Collective::AllToAll, 400, {4, 2}), 5.0);
-        QCOMPARE(network.transferTime(400, true), 4.0);
-        QCOMPARE(network.transferTime(400, false), 40.0);
+        QCOMPARE(network.time(Collective::AllGather, 400, {4, {1}}), 30.0);
+        QCOMPARE(network.time(Collective::AllGather, 400, {4, {2}}), 15.0);
+        QCOMPARE(network.time(Collective::AllToAll, 400, {4, {2}}), 5.0);
+        QCOMPARE(network.transferTime(400, 0), 4.0);
+        QCOMPARE(network.transferTime(400, 1), 40.0);
         // 2(n - 1)(latency + B / (n x bandwidth)).
-        QCOMPARE((Network{{100, 0.5}, {10, 0}}.time(Collective::AllReduce, 400, node)), 9.0);
+        QCOMPARE((Topology{{{.rate = 100, .latency = 0.5}, {.rate = 10}}}.time(Collective::AllReduce, 400, node)), 9.0);
         // Two of eight meshed devices have one link of the seven.
-        QCOMPARE((Network{{70, 0}, {10, 0}, 0, 7}.time(Collective::AllGather, 400, {2, 2})), 20.0);
+        QCOMPARE((Topology{{{.rate = 70, .meshPeers = 7}, {.rate = 10}}}.time(Collective::AllGather, 400, {2, {2}})),
+                 20.0);
     }
 
     void bucketsEndWhereHcclEndsThem() {
@@ -162,7 +163,7 @@ private slots:
         QVERIFY(devicePresets().size() >= 10);
         for (const DevicePreset& preset : devicePresets()) {
             const Cluster cluster{.device = preset.key};
-            QCOMPARE(refusalOf([&] { requireRates(deviceOf(cluster), cluster); }), "");
+            QCOMPARE(refusalOf([&] { requireRates(deviceOf(cluster)); }), "");
             QVERIFY(!preset.sources.empty());
         }
         const Device edited = deviceOf({.device = "H100-80G", .figures = {.hbmGib = 94}, .interNodeGbS = 25});
@@ -170,7 +171,7 @@ private slots:
         QCOMPARE(edited.memoryGib, 94.0);
         QCOMPARE(edited.interNodeRate, 25e9);
         const Cluster own{.figures = {.bf16Tflops = 100}};
-        VERIFY_CONTAINS(refusalOf([&] { requireRates(deviceOf(own), own); }), "cluster.figures.hbm_gib");
+        VERIFY_CONTAINS(refusalOf([&] { requireRates(deviceOf(own)); }), "cluster.figures.hbm_gib");
         VERIFY_CONTAINS(refusalOf([] { deviceOf({.device = "h10-80g"}); }), "h100-80g");
     }
 };

@@ -34,10 +34,10 @@ Scenario gptWith(const Settings& settings) {
 
 struct Estimated {
     explicit Estimated(const Settings& settings)
-        : scenario(gptWith(settings)), layout(resolveLayout(scenario)),
-          profile(layerProfileOf(scenario, layout, diagnostics)),
-          costs(stageCostsOf(scenario, layout, profile,
-                             layerPlanOf(scenario, layout.placement(), static_cast<int>(profile.body.size())))) {}
+        : scenario(gptWith(settings)), setup(setupOf(scenario, diagnostics)),
+          profile(layerProfileOf(setup, diagnostics)),
+          costs(stageCostsOf(setup, profile,
+                             layerPlanOf(scenario, setup.layout.placement(), static_cast<int>(profile.body.size())))) {}
 
     [[nodiscard]] const LayerKind& layer() const { return profile.kinds.back(); }
     [[nodiscard]] const PassCosts& pass(RecomputeMode mode = RecomputeMode::None) const { return *layer().modes[mode]; }
@@ -53,9 +53,9 @@ struct Estimated {
         return time;
     }
 
-    Diagnostics diagnostics;
     Scenario scenario;
-    Layout layout;
+    Diagnostics diagnostics;
+    Setup setup;
     LayerProfile profile;
     StageCosts costs;
 };
@@ -321,7 +321,7 @@ private slots:
                 const Settings settings = joined(
                     narrow, {{"parallel.schedule", schedule}, {"parallel.vpp", chunks}, {"training.seq_len", length}});
                 const auto aboveStatic = [](const Estimated& of) {
-                    const Order order = generateOrder(*of.layout.schedule, of.layout.request());
+                    const Order order = generateOrder(*of.setup.layout.schedule, of.setup.layout.request());
                     return memoryPeak(order, of.costs, 1).total - of.costs.ranks[1].staticMemory.total();
                 };
                 const Estimated copying(settings);

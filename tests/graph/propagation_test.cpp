@@ -12,14 +12,15 @@ namespace {
 Graph smallDecoder(bool sequenceParallel, bool flash = true, bool fused = true) {
     const Model model{.layers = 1, .hidden = 64, .heads = 8, .kvHeads = 4, .vocab = 100};
     // The sequence is the longest dim, so a merge by size alone would gather the weights.
-    return decoderGraph(ModelShape(model),
+    const Architecture architecture(model);
+    return decoderGraph(architecture.shape,
                         {.batch = 2,
                          .sequence = 4096,
                          .sizes = {.tp = 4},
                          .sequenceParallel = sequenceParallel,
                          .flashAttention = flash,
                          .fusedProjections = fused},
-                        {});
+                        architecture.kinds[0]);
 }
 
 std::string reshardsOf(const Graph& graph, bool backward, const Mesh& mesh = {4}) {
@@ -35,7 +36,7 @@ std::string reshardsOf(const Graph& graph, bool backward, const Mesh& mesh = {4}
 std::int64_t parametersOfModel(std::string_view keys) {
     const Scenario scenario = scenarioOf(
         fmt::format(R"({{"model": {{"layers": 2, "hidden": 8, "heads": 2, "vocab": 10, "ffn_hidden": 16{}}}}})", keys));
-    return parametersOf(ModelShape(*scenario.model));
+    return parametersOf(Architecture(*scenario.model));
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #include "base/resources.h"
 #include "gui/document/document.h"
-#include "gui/document/edited_scenario.h"
 #include "gui/shell/examples.h"
+#include "project/editing.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "support/testing.h"
@@ -82,7 +82,7 @@ private slots:
         QVERIFY(!editedScenario(folded.scenario, "parallel.vpp", 4).scenario.parallel.schedule);
         const Scenario shorter = editedScenario(base, "parallel.pp", 2).scenario;
         QCOMPARE(valueAt(writeSettings(shorter), "stages.static_memory"), Json::parse("[[14, 12]]"));
-        QVERIFY(editedScenario(base, "parallel.microbatches", 4).consequences.isEmpty());
+        QVERIFY(editedScenario(base, "parallel.microbatches", 4).consequences.empty());
     }
 
     void aScheduleKeepsTheSizesOfTheOrderThatItReplaces() {

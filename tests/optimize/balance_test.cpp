@@ -36,9 +36,7 @@ class BalanceTest : public QObject {
         double best = std::numeric_limits<double>::infinity();
         if (stage > last) {
             const Analysis analysis =
-                simulate(*base.order, stageCostsOf(base.scenario, base.layout, *base.profile, plan),
-                         TimelineDetail::Blocks)
-                    .analysis;
+                simulate(*base.order, stageCostsOf(base, *base.profile, plan), TimelineDetail::Blocks).analysis;
             return analysis.fits ? analysis.stepTime : best;
         }
         for (int layers = stage == last ? layersLeft : std::min(stage, 1); layers <= layersLeft; ++layers) {

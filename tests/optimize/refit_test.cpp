@@ -15,12 +15,7 @@ class RefitTest : public QObject {
             "training": {"seq_len": 2048, "micro_batch": 8}, "cluster": {"device": "h100-80g"}})");
         scenario.model->hidden = hidden;
         scenario.parallel.tp = tp;
-        Diagnostics diagnostics;
-        const Layout layout = resolveLayout(scenario);
-        const StageCosts costs = stageCostsOf(scenario, layout, layerProfileOf(scenario, layout, diagnostics, truth),
-                                              layerPlanOf(scenario, layout.placement(), 4));
-        return {source, source, scenario,
-                simulate(generateOrder(*layout.schedule, layout.request()), costs).analysis.stepTime};
+        return {source, source, scenario, evaluate(prepare(resolve(scenario), {truth})).analysis.stepTime};
     }
 
 private slots:

@@ -92,7 +92,7 @@ void readMegatronZero(const MegatronArgs& args, Patch& patch) {
     }
 }
 
-std::string_view keyOfFlag(std::string_view flag) {
+Key keyOfFlag(std::string_view flag) {
     static const std::map<std::string_view, std::string_view> keys{
         {"--num-layers", "model.layers"},
         {"--hidden-size", "model.hidden"},
@@ -120,18 +120,18 @@ std::string_view keyOfFlag(std::string_view flag) {
         {"--num-gpus", "cluster.devices"},
         {"--world-size", "cluster.devices"}};
     const auto found = keys.find(flag);
-    return found == keys.end() ? "" : found->second;
+    return Key::checked(found == keys.end() ? "" : found->second);
 }
 
 /// A key whose value is unknown is left to the other layers. If none gives it, its variables are asked for.
 void askForUnknownValues(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
     const Json given = writeSettings(whole);
     for (auto [flag, theirName, variables] : args.unknownNeeded()) {
-        const std::string_view key = keyOfFlag(flag);
-        if (!key.empty()) {
+        const Key key = keyOfFlag(flag);
+        if (!key.text().empty()) {
             patch.leaveOut(key);
         }
-        if (!valueAt(given, key).is_null() || (key == "cluster.devices" && whole.parallel.dp.isGiven())) {
+        if (!valueAt(given, key).is_null() || (key.text() == "cluster.devices" && whole.parallel.dp.isGiven())) {
             continue;
         }
         std::erase(variables, "");

@@ -11,7 +11,7 @@ bool hasRowLists(const ConfigValue& value) {
     return list.is_array() && std::any_of(list.begin(), list.end(), std::mem_fn(&Json::is_array));
 }
 
-bool fitsPlacement(const ConfigValue& value, const Placement& placement, std::string_view key, Patch& patch) {
+bool fitsPlacement(const ConfigValue& value, const Placement& placement, Key key, Patch& patch) {
     const bool nested = hasRowLists(value);
     if (nested && std::ssize(value.json()) != placement.chunks()) {
         patch.error(

@@ -11,7 +11,7 @@ using CellCounts = std::vector<int>;
 bool hasRowLists(const ConfigValue& value);
 
 /// Whether a list has a value for each rank and, if nested, a row for each chunk. If not, it leaves an error.
-bool fitsPlacement(const ConfigValue& value, const Placement& placement, std::string_view key, Patch& patch);
+bool fitsPlacement(const ConfigValue& value, const Placement& placement, Key key, Patch& patch);
 
 /// The value for each cell. A lone value or a flat list is repeated.
 std::vector<ConfigValue> valuesByCell(const ConfigValue& value, const Placement& placement);

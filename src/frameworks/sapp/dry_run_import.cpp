@@ -173,7 +173,7 @@ std::vector<Patch> readDryRunFile(const Source& source, const ImportContext& /*c
                    "Add time_config with head, body and tail.");
     }
     for (const Diagnostic& doubt : memory.doubts) {
-        patch.warn(doubt.key, "{}", doubt.message);
+        patch.warn(Key::checked(doubt.key), "{}", doubt.message);
     }
     return {patch};
 }

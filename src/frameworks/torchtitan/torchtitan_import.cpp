@@ -48,7 +48,7 @@ void readTitanModel(const ConfigValue& section, const Scenario& whole, Patch& pa
     model.erase("mtp_layers"); // torchtitan's models have none.
     patch.set("model.name", title, flavor);
     for (const std::string& key : leafKeys(model)) {
-        patch.set("model." + key, valueAt(model, key), flavor);
+        patch.set(Key::checked("model." + key), valueAt(model, key), flavor);
     }
     patch.replaceModel();
 }
@@ -91,8 +91,8 @@ void readTitanBatch(const ConfigValue& root, Patch& patch) {
     const int batch = local.integerOr(8, 1, 1 << 20);
     if (pp == 1) {
         patch.set("training.micro_batch", batch, local);
-        patch.set(accumulates ? "training.global_batch" : "parallel.microbatches", accumulates ? global.integer() : 1,
-                  accumulates ? global : local);
+        accumulates ? patch.set("training.global_batch", global.integer(), global)
+                    : patch.set("parallel.microbatches", 1, local);
         return;
     }
     // The 2024 releases give the number of micro-batches, pp by default; later ones their size.
@@ -123,7 +123,8 @@ void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     copyPrecision("training.precision", training["mixed_precision_param"], patch);
     copyPrecision("training.grad_reduce_dtype", training["mixed_precision_reduce"], patch);
     if (const ConfigValue type = training["dtype"]; type.word() != "float32") { // Of the sharded weights themselves.
-        for (const std::string_view key : {"training.master_dtype", "training.moment_dtype", "training.grad_dtype"}) {
+        for (const Key key :
+             std::initializer_list<Key>{"training.master_dtype", "training.moment_dtype", "training.grad_dtype"}) {
             copyPrecision(key, type, patch);
         }
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/network.h"
+#include "cluster/topology.h"
 #include "graph/graph.h"
 
 #include <map>

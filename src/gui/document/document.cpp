@@ -1,7 +1,7 @@
 #include "gui/document/document.h"
 
-#include "gui/document/edited_scenario.h"
 #include "gui/widgets/plain_text.h"
+#include "project/editing.h"
 #include "scenario/removals.h"
 
 #include <QElapsedTimer>
@@ -151,8 +151,12 @@ void Document::set(const std::string& key, const Json& value) {
     EditedScenario edited = editedScenario(scenario(), key, value);
     commit(current(), withRemovalsRecorded(std::move(edited.scenario), scenario()),
            tr("Change %1").arg(QString::fromStdString(key)), key);
-    if (!edited.consequences.isEmpty()) {
-        announce(edited.consequences.join(' '));
+    QStringList sentences;
+    for (const std::string& consequence : edited.consequences) {
+        sentences << sentenceOf(consequence);
+    }
+    if (!sentences.isEmpty()) {
+        announce(sentences.join(' '));
     }
 }
 

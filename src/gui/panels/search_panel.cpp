@@ -1,5 +1,6 @@
 #include "gui/panels/search_panel.h"
 
+#include "evaluate/values_in_effect.h"
 #include "gui/document/result_files.h"
 #include "gui/setup/setting_rules.h"
 #include "gui/widgets/plain_text.h"

@@ -1,13 +1,13 @@
 #include "gui/setup/missing_prompt.h"
 
 #include "gui/setup/setting_field.h"
-#include "gui/setup/setting_rules.h"
 #include "gui/setup/setting_text.h"
 #include "gui/widgets/plain_text.h"
 #include "project/loader.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "scenario/schema.h"
+#include "setup/key_scope.h"
 
 #include <QBoxLayout>
 #include <QLabel>

@@ -6,14 +6,8 @@
 
 namespace bubblescope {
 
-/// Whether the key can change a figure of this scenario.
-bool settingApplies(const std::string& key, const Scenario& scenario);
-
 /// ", GiB" or ", s" for the keys whose unit depends on where the costs come from.
 QString unitSuffix(const std::string& key, const Scenario& scenario);
-
-/// In the window a search is free of the scenario's own layout, unless search.free says otherwise.
-bool searchKeepsOwnValues(const Scenario& scenario);
 
 /// The value that an unset key stands for; empty when there is none or it is not known yet.
 QString defaultText(const std::string& key, const Scenario& scenario, const Outcome& outcome);

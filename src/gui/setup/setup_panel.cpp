@@ -7,6 +7,7 @@
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "scenario/schema.h"
+#include "setup/key_scope.h"
 #include "ui_setup_panel.h"
 
 #include <QPushButton>

@@ -3,6 +3,7 @@
 #include "charts/common/palette.h"
 #include "gui/setup/setting_text.h"
 #include "gui/widgets/plain_text.h"
+#include "project/editing.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
 

@@ -144,26 +144,4 @@ Scenario withStageValues(const Scenario& scenario, const StageValues& before, co
     return layered(scenario, patch);
 }
 
-Scenario withLayerMoved(const Scenario& scenario, int layers, int fromStage, int toStage) {
-    const Placement placement = placementOf(scenario);
-    LayerPlan plan = layerPlanOf(scenario, placement, layers);
-    StagePlan& source = plan[fromStage];
-    if (source.layers() == 0) {
-        refuse(std::string(layersKey), "stage {} has no layer to move.", fromStage);
-    }
-    const RecomputeMode mode = source.modeOfLayer(source.layers() - 1);
-    --source[mode];
-    ++plan[toStage][mode];
-    if (scenario.training.recomputeLayers) {
-        return withLayerPlan(scenario, plan, placement, Origin::user());
-    }
-    // One recompute setting for all layers stays one setting.
-    std::vector<double> cells;
-    cells.reserve(placement.cells());
-    for (int cell = 0; cell < placement.cells(); ++cell) {
-        cells.push_back(plan[placement.stageOfCell(cell)].layers());
-    }
-    return withSetting(scenario, layersKey, matrixJson(cells, placement.ranks()));
-}
-
 } // namespace bubblescope

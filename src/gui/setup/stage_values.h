@@ -33,7 +33,4 @@ StageValues stageValuesOf(const Scenario& scenario, const Outcome& outcome);
 /// The scenario with the quantities that differ between the two. Refuses a value that its key cannot take.
 Scenario withStageValues(const Scenario& scenario, const StageValues& before, const StageValues& after);
 
-/// One layer of a stage goes to another and keeps its recompute mode. Refuses a stage that has none.
-Scenario withLayerMoved(const Scenario& scenario, int layers, int fromStage, int toStage);
-
 } // namespace bubblescope

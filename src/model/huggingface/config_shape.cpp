@@ -144,7 +144,7 @@ void readExpertShape(const ModelConfig& config, Patch& patch) {
 
 void readBiases(const ModelConfig& config, Patch& patch) {
     const ConfigValue everywhere = config.anyOn({"use_bias", "enable_bias", "add_bias_linear"});
-    const auto copy = [&](std::string_view key, const ConfigValue& own) {
+    const auto copy = [&](Key key, const ConfigValue& own) {
         if (everywhere.flag() || own.flag()) {
             patch.set(key, true, own.flag() ? own : everywhere);
         }
@@ -196,7 +196,7 @@ bool impliesGate(const ModelConfig& config) {
 void readTraits(const ModelConfig& config, Patch& patch) {
     const ConfigValue implied = config.implied();
     for (const auto& item : implied.json().items()) {
-        patch.set("model." + item.key(), item.value(), config.type());
+        patch.set(Key::checked("model." + item.key()), item.value(), config.type());
     }
     const ConfigValue gate = config.find({"gated_linear_unit"});
     patch.set("model.gated_mlp", gate.flag(impliesGate(config)), gate.otherwise(config.type()));

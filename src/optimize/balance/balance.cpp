@@ -25,9 +25,10 @@ Evaluation evaluateQuietly(const Scenario& scenario, const Progress& progress, c
 
 /// A plan that can be simulated, for a scenario whose own split or recompute cannot.
 Scenario withAnyValidPlan(const Scenario& scenario) {
-    const Layout layout = resolveLayout(scenario);
     Diagnostics ignored;
-    const LayerProfile profile = layerProfileOf(scenario, layout, ignored);
+    const Setup setup = setupOf(scenario, ignored);
+    const Layout& layout = setup.layout;
+    const LayerProfile profile = layerProfileOf(setup, ignored);
     const auto* const mode = std::ranges::find_if(recomputeModes, [&](RecomputeMode each) {
         return std::ranges::all_of(profile.body, [&](int kind) { return profile.kinds[kind].modes[each].has_value(); });
     });

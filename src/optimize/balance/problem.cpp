@@ -90,7 +90,7 @@ std::optional<StageLoad> BalanceProblem::loadOf(int stage, int firstLayer, const
 }
 
 PlanOutcome BalanceProblem::outcomeOf(LayerPlan plan, Engine& engine) const {
-    const StageCosts costs = stageCostsOf(m_start.scenario, m_start.layout, profile(), plan);
+    const StageCosts costs = stageCostsOf(m_start, profile(), plan);
     PlanOutcome outcome{std::move(plan), engine.stepTime(costs), std::vector<double>(m_moments.size())};
     for (std::size_t rank = 0; rank < m_moments.size(); ++rank) {
         outcome.excess[rank] =

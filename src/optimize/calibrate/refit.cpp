@@ -40,8 +40,7 @@ public:
     [[nodiscard]] StageCosts costsWith(const Constants& constants) const {
         Diagnostics warnings;
         const Evaluation& given = m_evaluation;
-        return stageCostsOf(given.scenario, given.layout,
-                            layerProfileOf(given.scenario, given.layout, warnings, constants), given.plan);
+        return stageCostsOf(given, layerProfileOf(given, warnings, {constants}), given.plan);
     }
     [[nodiscard]] double stepTimeWith(const Constants& constants) const {
         return Engine(m_program).stepTime(costsWith(constants));

@@ -55,7 +55,7 @@ Variant variantOf(const Evaluation& evaluation, std::string label) {
 }
 
 /// The original's split may be tuned, and a re-cut one is not, which can decide a comparison.
-void warnOfUnevenRecut(const Evaluation& base, Variant& variant) {
+void warnOfUnevenRecut(const Prepared& base, Variant& variant) {
     const LostTime& bubble = variant.analysis.bubble;
     if (!variant.refusal && base.profile && bubble.imbalance > 0.1 * (1 + bubble.total()) &&
         placementOf(variant.scenario) != base.layout.placement()) {
@@ -142,7 +142,7 @@ Variant tryVariant(std::string label, const std::function<std::pair<Scenario, st
 }
 
 Comparison compareSchedules(const Scenario& scenario, const std::vector<std::string>& names, const Progress& progress) {
-    const Evaluation base = prepare(scenario);
+    const Prepared base = prepare(resolve(scenario));
     constexpr double mostSynthesisedPasses = 20'000;
     const double passes = static_cast<double>(base.layout.placement().stages()) * base.layout.shape.microbatches;
     std::vector<const Schedule*> tried{base.layout.schedule};

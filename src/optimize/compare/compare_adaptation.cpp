@@ -120,11 +120,17 @@ LayerPlan replanned(const LayerPlan& plan, const std::vector<int>& counts) {
     return result;
 }
 
-void recutPlan(const Evaluation& base, const Placement& to, Scenario& scenario, std::vector<std::string>& notes) {
-    const Scenario& original = base.scenario;
+void recutPlan(const Scenario& original, const Placement& from, const Placement& to, Scenario& scenario,
+               std::vector<std::string>& notes) {
+    Diagnostics problems;
+    const std::optional<int> layers = modelFactsOf(original, problems).layers;
+    if (!layers) {
+        refuse("model.layers", "is missing, so the layers cannot be cut anew. Give it.");
+    }
+    const LayerPlan plan = layerPlanOf(original, from, *layers);
     const bool ownSplit = original.parallel.layersPerStage || original.parallel.layerOffsets;
-    const bool recut = base.layout.placement().stages() != to.stages();
-    std::vector<int> counts = recutLayers(base.plan, to.stages());
+    const bool recut = from.stages() != to.stages();
+    std::vector<int> counts = recutLayers(plan, to.stages());
     if (ownSplit) {
         scenario.parallel.layersPerStage = matrixByRank(counts, to);
     } else {
@@ -135,7 +141,7 @@ void recutPlan(const Evaluation& base, const Placement& to, Scenario& scenario, 
             fmt::format("layers {} {}", ownSplit ? "re-cut into" : "split evenly over", counted(to.stages(), "stage")));
     }
     if (original.training.recomputeLayers) {
-        scenario = withLayerPlan(scenario, replanned(base.plan, counts), to, Origin::optimizer("comparison"));
+        scenario = withLayerPlan(scenario, replanned(plan, counts), to, Origin::optimizer("comparison"));
         if (recut) {
             notes.emplace_back("each keeps its recompute mode");
         }
@@ -144,7 +150,7 @@ void recutPlan(const Evaluation& base, const Placement& to, Scenario& scenario, 
 
 } // namespace
 
-std::pair<Scenario, std::string> underSchedule(const Evaluation& base, const Schedule& schedule) {
+std::pair<Scenario, std::string> underSchedule(const Prepared& base, const Schedule& schedule) {
     if (&schedule == base.layout.schedule) {
         return {base.scenario, ""};
     }
@@ -154,20 +160,19 @@ std::pair<Scenario, std::string> underSchedule(const Evaluation& base, const Sch
     if (base.layout.customOrder) {
         parallel.update({{"pp", base.layout.pp()}, {"microbatches", base.layout.shape.microbatches}});
     }
-    auto adapted = withPipeline(base, {{"parallel", parallel}});
+    auto adapted = withPipeline(base.scenario, {{"parallel", parallel}});
     if (chunks != base.layout.vpp()) {
         adapted.second = fmt::format("vpp {}{}{}", chunks, adapted.second.empty() ? "" : "; ", adapted.second);
     }
     return adapted;
 }
 
-std::pair<Scenario, std::string> withPipeline(const Evaluation& base, const Json& patch) {
-    const Scenario& original = base.scenario;
+std::pair<Scenario, std::string> withPipeline(const Scenario& original, const Json& patch) {
     Scenario scenario = original;
     scenario.parallel.layersPerStage = scenario.parallel.layerOffsets = std::nullopt;
     scenario.training.recomputeLayers.reset();
     scenario = layered(scenario, patch, Origin::optimizer("comparison"));
-    const Placement& from = base.layout.placement();
+    const Placement from = placementOf(original);
     const Placement to = placementOf(scenario);
     if (from == to) {
         return {layered(original, patch, Origin::optimizer("comparison")), ""};
@@ -182,7 +187,7 @@ std::pair<Scenario, std::string> withPipeline(const Evaluation& base, const Json
             notes.emplace_back(holdsTwoCopies(to) ? "static memory held twice" : "static memory held once");
         }
     } else {
-        recutPlan(base, to, scenario, notes);
+        recutPlan(original, from, to, scenario, notes);
     }
     return {scenario, fmt::format("{}", fmt::join(notes, "; "))};
 }

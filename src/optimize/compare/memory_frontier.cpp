@@ -14,7 +14,7 @@ namespace {
 constexpr std::array frontierShares{0.35, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5, 2.0};
 
 /// The least limit under which every rank can hold this many micro-batches, in each of its chunks.
-double limitToHold(const Evaluation& prepared, double microbatches) {
+double limitToHold(const Prepared& prepared, double microbatches) {
     const Placement& placement = prepared.layout.placement();
     const StageCosts& costs = prepared.costs;
     double most = 0;
@@ -53,7 +53,7 @@ Scenario withSynthesisedSchedule(const Scenario& scenario) {
 }
 
 std::vector<FrontierPoint> memoryFrontier(const Scenario& scenario, const Progress& progress) {
-    const Evaluation prepared = prepare(withSynthesisedSchedule(scenario));
+    const Prepared prepared = prepare(resolve(withSynthesisedSchedule(scenario)));
     std::vector<FrontierPoint> points;
     for (std::size_t index = 0; index < frontierShares.size(); ++index) {
         const double limit = limitToHold(prepared, frontierShares[index] * prepared.layout.pp());

@@ -65,21 +65,21 @@ Json everyChoice(const std::string& key, const Json& schema) {
     return names;
 }
 
-std::pair<Scenario, std::string> sweptScenario(const Scenario& scenario, const std::optional<Evaluation>& base,
+std::pair<Scenario, std::string> sweptScenario(const Scenario& scenario, const std::optional<Prepared>& base,
                                                const std::string& key, const Json& value) {
     if (base && key == "parallel.schedule" && value.is_string()) {
         return underSchedule(*base, scheduleNamed(value.get<std::string>()));
     }
     if (base && (key == "parallel.pp" || key == "parallel.vpp")) {
-        return withPipeline(*base, {{"parallel", {{key.substr(key.find('.') + 1), value}}}});
+        return withPipeline(scenario, {{"parallel", {{key.substr(key.find('.') + 1), value}}}});
     }
     return {withSetting(scenario, key, value), ""};
 }
 
 /// Nothing for a scenario that only the swept key completes.
-std::optional<Evaluation> preparedIfComplete(const Scenario& scenario) {
+std::optional<Prepared> preparedIfComplete(const Scenario& scenario) {
     try {
-        return prepare(scenario);
+        return prepare(resolve(scenario));
     } catch (const Refusal&) {
         return std::nullopt;
     }
@@ -127,7 +127,7 @@ Json sweepValues(const std::string& key, std::string_view text) {
 }
 
 Comparison sweep(const Scenario& scenario, const std::string& key, const Json& values, const Progress& progress) {
-    const std::optional<Evaluation> base = preparedIfComplete(scenario);
+    const std::optional<Prepared> base = preparedIfComplete(scenario);
     std::vector<Variant> variants;
     for (const Json& value : values) {
         const std::string label = excerpt(valueAsTyped(value));

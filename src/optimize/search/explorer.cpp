@@ -11,6 +11,7 @@ namespace {
 
 /// A sizing's profile under one recompute choice, for the pipelines that share it.
 struct PricedLayers {
+    Setup setup; ///< Its layout is that of the pipeline last priced.
     LayerProfile profile;
     LayerSums sums;
 };
@@ -44,18 +45,18 @@ public:
 
 private:
     /// The estimator sees a schedule only through its placement and whether it fuses blocks.
-    const PricedLayers& layersFor(const PipelineChoice& pipeline, const RecomputeChoice& recompute) {
+    PricedLayers& layersFor(const PipelineChoice& pipeline, const RecomputeChoice& recompute) {
         const auto key = std::tuple(pipeline.schedule->placement, pipeline.schedule->fusesBlocks, &recompute);
         auto found = m_layers.find(key);
         if (found == m_layers.end()) {
-            const Scenario scenario = m_space.scenarioOf(m_sizing, pipeline, recompute);
             Diagnostics ignored;
-            LayerProfile profile = layerProfileOf(scenario, resolveLayout(scenario), ignored);
-            m_sketch.memoryLimit = memoryLimitOf(scenario, profile);
+            Setup setup = setupOf(m_space.scenarioOf(m_sizing, pipeline, recompute), ignored);
+            LayerProfile profile = layerProfileOf(setup, ignored);
+            m_sketch.memoryLimit = setup.memoryLimit;
             m_sketch.reserve = profile.reserve;
 
             LayerSums sums(profile, modeOfPolicy(recompute.policy));
-            found = m_layers.emplace(key, PricedLayers{std::move(profile), std::move(sums)}).first;
+            found = m_layers.emplace(key, PricedLayers{std::move(setup), std::move(profile), std::move(sums)}).first;
         }
         return found->second;
     }
@@ -145,11 +146,10 @@ private:
             return droppedAsSlower;
         }
         const Scenario scenario = scenarioOf(m_space, candidate);
-        const Layout layout = resolveLayout(scenario);
-        const LayerProfile& profile = layersFor(*candidate.pipeline, *candidate.recompute).profile;
-        const StageCosts costs =
-            stageCostsOf(scenario, layout, profile,
-                         layerPlanOf(scenario, layout.placement(), static_cast<int>(profile.body.size())));
+        auto& [setup, profile, sums] = layersFor(*candidate.pipeline, *candidate.recompute);
+        const Layout& layout = setup.layout = resolveLayout(scenario);
+        const StageCosts costs = stageCostsOf(
+            setup, profile, layerPlanOf(scenario, layout.placement(), static_cast<int>(profile.body.size())));
         candidate.figures.stepTime =
             stepTimeBound(*candidate.pipeline, m_exploration.pipelines.warmup(*candidate.pipeline), costs);
         if (isOutranked()) {

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "cluster/device.h"
-#include "estimate/costs.h"
 #include "frameworks/launch_rules.h"
 #include "frameworks/registry.h"
 #include "scenario/field_traits.h"
+#include "setup/model_facts.h"
 
 #include <algorithm>
 #include <numeric>
@@ -67,8 +67,7 @@ Scenario baseOf(Scenario scenario) {
     }
     if (scenario.graph) {
         // A graph's costs are those of its input shapes, whatever the micro-batch is said to be.
-        const auto& shapes = scenario.graph->inputShapes;
-        const int samples = shapes.empty() || shapes[0].empty() ? 1 : static_cast<int>(shapes[0][0]);
+        const int samples = scenario.graph->samples();
         if (!scenario.search.microBatch.empty() && scenario.search.microBatch != std::vector{samples}) {
             refuse("search.micro_batch",
                    "cannot vary for a graph, whose input shapes fix it at {}. Change graph.input_shapes instead.",

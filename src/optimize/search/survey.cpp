@@ -58,14 +58,14 @@ private:
 
     [[nodiscard]] BoundedSizing bounded(const Sizing& sizing) const {
         try {
-            const Scenario scenario = m_space.scenarioOf(sizing, m_space.pipelinesOf(sizing).front(), {});
             Diagnostics ignored;
-            const LayerProfile profile = layerProfileOf(scenario, resolveLayout(scenario), ignored);
+            const Setup setup = setupOf(m_space.scenarioOf(sizing, m_space.pipelinesOf(sizing).front(), {}), ignored);
+            const LayerProfile profile = layerProfileOf(setup, ignored);
             const bool mayFuse = std::ranges::any_of(m_space.pipelinesOf(sizing), [](const PipelineChoice& pipeline) {
                 return pipeline.schedule->fusesBlocks;
             });
             const LayoutBound bound = sizingBound(profile, sizing, mayFuse);
-            const StageCosts limit{.memoryLimit = memoryLimitOf(scenario, profile), .reserve = profile.reserve};
+            const StageCosts limit{.memoryLimit = setup.memoryLimit, .reserve = profile.reserve};
             return {&sizing, bound, limit.excess(bound.peakMemory) <= 0};
         } catch (const Refusal& refusal) {
             return {&sizing, {}, false, refusal};

@@ -1,7 +1,8 @@
-#include "estimate/habits.h"
+#include "setup/habits.h"
 
 #include "base/text.h"
 #include "scenario/field_traits.h"
+#include "schedule/layer_plan.h"
 
 namespace bubblescope {
 namespace {
@@ -122,6 +123,10 @@ Habits::Habits(const Scenario& scenario, const Layout& layout, const Framework* 
                   (byLayer && (byLayer->counts[RecomputeMode::Comm] || byLayer->counts[RecomputeMode::Both]));
     stopsRecomputeEarly = practice.recompute.stopsEarly;
 
+    predictionMode = modeOfPolicy(*given.recompute);
+    flashAttention = *given.flashAttention;
+    sequenceParallel = *scenario.parallel.sequenceParallel;
+    contextMode = *given.cpMode;
     perOperator = *given.recompute == RecomputePolicy::PerOperator;
     unevenExperts = *given.moeRouting == MoeRouting::Dropless;
     deepEp = *given.moeDispatcher == MoeDispatcher::DeepEp;

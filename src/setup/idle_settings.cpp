@@ -1,5 +1,6 @@
-#include "evaluate/idle_settings.h"
+#include "setup/idle_settings.h"
 
+#include "scenario/key.h"
 #include "scenario/layering.h"
 #include "schedule/layer_plan.h"
 
@@ -33,7 +34,7 @@ public:
 
 private:
     struct Choice {
-        const char* key;
+        Key key;
         bool made;
     };
 
@@ -41,7 +42,7 @@ private:
     void idleIf(bool condition, std::string_view when, std::initializer_list<Choice> choices) {
         std::vector<std::string_view> keys;
         for (const Choice& choice : choices) {
-            if (condition && choice.made && spellingOf(m_scenario, choice.key) == choice.key) {
+            if (condition && choice.made && spellingOf(m_scenario, choice.key) == choice.key.text()) {
                 keys.emplace_back(choice.key);
             }
         }

@@ -1,7 +1,5 @@
-#include "gui/document/edited_scenario.h"
+#include "project/editing.h"
 
-#include "gui/document/job_runner.h"
-#include "gui/widgets/plain_text.h"
 #include "optimize/compare/compare_adaptation.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
@@ -13,37 +11,25 @@
 namespace bubblescope {
 namespace {
 
-/// As much of an evaluation as withPipeline() reads. It takes no simulation, so edits need not wait for one.
-Evaluation plannedOnly(const Scenario& scenario) {
-    Evaluation planned;
-    planned.scenario = scenario;
-    planned.layout = resolveLayout(scenario);
-    if (costSourceOf(scenario) != CostSource::Stages) {
-        const int layers = modelFactsOf(scenario, planned.diagnostics).layers.value();
-        planned.plan = layerPlanOf(scenario, planned.layout.placement(), layers);
-    }
-    return planned;
-}
-
 /// The edit, with the sizes or the schedule that it cannot do without.
 Json pipelinePatch(const Scenario& base, const Scenario& edited, const std::string& name, const Json& value,
-                   QStringList& consequences) {
+                   std::vector<std::string>& consequences) {
     Json parallel{{name, value}};
     if (!base.order.empty() && edited.order.empty()) {
         const Layout fixed = resolveLayout(base);
         parallel.update({{"pp", fixed.pp()}, {"vpp", fixed.vpp()}, {"microbatches", fixed.shape.microbatches}});
     }
     const Schedule& schedule = scheduleOf(edited);
-    const QString scheduleName = QString::fromStdString(std::string(schedule.name));
+
     if (schedule.chunks == 0 || schedule.chunks == parallel.value("vpp", Json(*edited.parallel.vpp))) {
         return {{"parallel", parallel}};
     }
     if (name == "schedule") {
         parallel["vpp"] = schedule.chunks;
-        consequences << QObject::tr("Chunks per rank is now %1, as %2 needs.").arg(schedule.chunks).arg(scheduleName);
+        consequences.push_back(fmt::format("Chunks per rank is now {}, as {} needs.", schedule.chunks, schedule.name));
     } else if (name == "vpp" && !value.is_null()) {
         parallel["schedule"] = nullptr;
-        consequences << QObject::tr("The schedule is back at its default: %1 cannot run that.").arg(scheduleName);
+        consequences.push_back(fmt::format("The schedule is back at its default: {} cannot run that.", schedule.name));
     }
     return {{"parallel", parallel}};
 }
@@ -72,11 +58,11 @@ void followPipeline(EditedScenario& edit, const Scenario& base, const std::strin
     if (name == "pp" && hasOnlyPlainTimes(base)) {
         return;
     }
-    auto [adapted, adaptation] = withPipeline(plannedOnly(base), patch);
+    auto [adapted, adaptation] = withPipeline(base, patch);
     creditChangesToUser(adapted, base);
     // An even split of the layers needs no word.
     if (writeSettings(adapted) != writeSettings(edit.scenario) && !adaptation.empty()) {
-        edit.consequences << QObject::tr("It is still the same model: %1.").arg(QString::fromStdString(adaptation));
+        edit.consequences.push_back(fmt::format("It is still the same model: {}.", adaptation));
     }
     edit.scenario = std::move(adapted);
 }
@@ -86,15 +72,36 @@ void followPipeline(EditedScenario& edit, const Scenario& base, const std::strin
 EditedScenario editedScenario(const Scenario& base, const std::string& key, const Json& value) {
     EditedScenario edit{withSetting(base, key, value)};
     if (key == "parallel.pp" || key == "parallel.vpp" || key == "parallel.schedule") {
-        // Where the layout makes no sense, nothing can follow it; the evaluation then says what is wrong.
-        failureOf([&] { followPipeline(edit, base, key.substr(key.find('.') + 1), value); });
+        try {
+            followPipeline(edit, base, key.substr(key.find('.') + 1), value);
+        } catch (const Refusal&) {
+            // Where the layout makes no sense, nothing can follow it; the evaluation then says what is wrong.
+        }
     }
     for (const ImportNote& note : edit.scenario.provenance.notes) {
         if (std::ranges::find(base.provenance.notes, note) == base.provenance.notes.end()) {
-            edit.consequences << sentenceOf(note.message);
+            edit.consequences.push_back(note.message);
         }
     }
     return edit;
+}
+
+Scenario withLayerMoved(const Scenario& scenario, int layers, int fromStage, int toStage) {
+    const Placement placement = placementOf(scenario);
+    LayerPlan plan = layerPlanOf(scenario, placement, layers);
+    StagePlan& source = plan[fromStage];
+    if (source.layers() == 0) {
+        refuse("parallel.layers_per_stage", "stage {} has no layer to move.", fromStage);
+    }
+    const RecomputeMode mode = source.modeOfLayer(source.layers() - 1);
+    --source[mode];
+    ++plan[toStage][mode];
+    if (scenario.training.recomputeLayers) {
+        return withLayerPlan(scenario, plan, placement, Origin::user());
+    }
+    // One recompute setting for all layers stays one setting.
+    const Json rows = layerMatrixOf(plan, placement).rows;
+    return withSetting(scenario, "parallel.layers_per_stage", rows.size() == 1 ? rows[0] : rows);
 }
 
 } // namespace bubblescope

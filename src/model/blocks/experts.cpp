@@ -1,38 +1,7 @@
-#include "model/layer_builder.h"
+#include "model/blocks/mlp.h"
 
 namespace bubblescope {
 namespace {
-
-struct MlpNames {
-    const char* gate;
-    const char* up;
-    const char* activation;
-    const char* down;
-};
-
-/// `project(name, input, width, cut)` adds one of the MLP's matrices.
-template <class Project>
-int addMlpOf(LayerBuilder& layer, int input, std::int64_t width, const MlpNames& names, Module activationModule,
-             const Project& project) {
-    const bool gated = *layer.model.gatedMlp;
-    const bool apart = gated && !layer.expansion.fusedProjections;
-    const int gate = apart ? project(names.gate, input, width, MatrixCut::Columns) : 0;
-    const int up = project(names.up, input, gated && !apart ? 2 * width : width, MatrixCut::Columns);
-    Shape inner = layer.shapeOf(up);
-    inner.back() = width;
-    const int activated =
-        apart ? layer.add(OpKind::GatedActivation, names.activation, {gate, up}, inner)
-              : layer.add(gated ? OpKind::GatedActivation : OpKind::Activation, names.activation, {up}, inner);
-    layer.graph.lastOperator().modules |= bitOf(activationModule);
-    return project(names.down, activated, layer.shape.hidden, MatrixCut::Rows);
-}
-
-int addDenseMlp(LayerBuilder& layer, int input, std::int64_t width, const MlpNames& names) {
-    return addMlpOf(layer, input, width, names, Module::MlpActivation,
-                    [&](const char* name, int from, std::int64_t columns, MatrixCut cut) {
-                        return layer.linear(name, from, columns, cut, *layer.model.mlpBias);
-                    });
-}
 
 /// One device's experts, on the tokens that reached them.
 int addLocalExperts(LayerBuilder& layer, int input) {
@@ -50,15 +19,6 @@ int addLocalExperts(LayerBuilder& layer, int input) {
     };
     return addMlpOf(layer, input, layer.shape.expertFfnHidden / sizes.expertTp,
                     {"experts_gate", "experts_up", "experts_act", "experts_down"}, Module::MoeActivation, project);
-}
-
-} // namespace
-
-int addMlp(LayerBuilder& layer, int input) {
-    layer.modules = bitOf(Module::Mlp);
-    const int result = addDenseMlp(layer, input, layer.shape.ffnHidden, {"mlp_gate", "mlp_up", "mlp_act", "mlp_down"});
-    layer.modules = 0;
-    return result;
 }
 
 int addSharedExperts(LayerBuilder& layer, int input) {
@@ -110,6 +70,45 @@ int addExperts(LayerBuilder& layer, int input) {
     }
     layer.modules = 0;
     return layer.asResidual(tokens);
+}
+
+class ExpertBlock : public LayerBlock {
+public:
+    explicit ExpertBlock(const ModelShape& shape)
+        : m_experts(*shape.model.experts), m_width(shape.expertFfnHidden),
+          m_sharedWidth(*shape.model.sharedExpertFfnHidden) {}
+
+    [[nodiscard]] std::string_view place() const override { return "mlp"; }
+    [[nodiscard]] std::string_view adjective() const override { return "expert"; }
+
+    int build(LayerBuilder& layer, int input) const override {
+        const int routed = addExperts(layer, input);
+        if (m_sharedWidth == 0) {
+            return routed;
+        }
+        const int shared = addSharedExperts(layer, input);
+        return layer.add(OpKind::Add, "shared_add", {routed, shared}, layer.shapeOf(routed));
+    }
+
+    void checkDivisible(const ParallelSizes& sizes, Diagnostics& /*diagnostics*/) const override {
+        requireDivisor("parallel.ep", sizes.ep, m_experts, "expert count");
+        requireDivisor("parallel.expert_tp", sizes.expertTp, m_width, "expert width");
+        requireDivisor("parallel.tp", sizes.tp, m_sharedWidth, "shared expert width");
+    }
+
+private:
+    int m_experts;
+    std::int64_t m_width;
+    int m_sharedWidth;
+};
+
+} // namespace
+
+BlockKind expertBlocks() {
+    return {[](const ModelShape& shape, int layer) { return shape.hasExpertsIn(layer) ? 1 : 0; },
+            [](const ModelShape& shape, int /*variant*/) -> std::shared_ptr<const LayerBlock> {
+                return std::make_shared<ExpertBlock>(shape);
+            }};
 }
 
 } // namespace bubblescope

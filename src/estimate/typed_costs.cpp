@@ -1,4 +1,4 @@
-#include "evaluate/typed_costs.h"
+#include "estimate/typed_costs.h"
 
 #include <algorithm>
 #include <cmath>
@@ -75,8 +75,9 @@ std::vector<std::vector<double>> scaleByStage(const Matrix& scale, int stages) {
 
 } // namespace
 
-StageCosts typedStageCosts(const Scenario& scenario, const Placement& placement) {
-    const StageTimes& stages = *scenario.stages;
+StageCosts typedStageCosts(const Setup& setup) {
+    const auto& stages = std::get<StageTimes>(setup.work);
+    const Placement& placement = setup.layout.placement();
     if (!stages.forward) {
         refuse("stages.forward", "is missing. Give the forward time of each stage.");
     }
@@ -85,11 +86,10 @@ StageCosts typedStageCosts(const Scenario& scenario, const Placement& placement)
     const TypedValues fused(stages.fused, "fused", placement);
     const TypedValues activations(stages.activationMemory, "activation_memory", placement);
     const TypedValues untilWeight(stages.weightGradientMemory, "weight_gradient_memory", placement);
-    StageCosts costs{.units =
-                         scenario.measured && scenario.measured->hasPhysicalCosts() ? Units::Physical : Units::UsersOwn,
-                     .transferMode = *scenario.p2p.mode,
-                     .transferTimes = std::vector<double>(placement.stages() - 1, scenario.p2p.time.value_or(0)),
-                     .memoryLimit = scenario.memoryLimit};
+    StageCosts costs{.units = setup.givenUnits,
+                     .transferMode = *setup.p2p.mode,
+                     .transferTimes = std::vector<double>(placement.stages() - 1, setup.p2p.time.value_or(0)),
+                     .memoryLimit = setup.memoryLimit};
     for (int index = 0; index < placement.cells(); ++index) {
         CellCosts& cell = costs.cells.emplace_back();
         cell.forward.compute = *forward[index];

@@ -9,6 +9,7 @@ namespace bubblescope {
 /// How the run does things: what the scenario says, else what its framework usually does. With no framework named,
 /// that is a current, well-tuned one.
 struct Habits {
+    Habits() = default;
     /// `classicModel` as in ModelShape::isClassic().
     Habits(const Scenario& scenario, const Layout& layout, const Framework* framework, bool classicModel);
 
@@ -35,6 +36,9 @@ struct Habits {
 
     Launching launching = Launching::Library;
     AttentionKernel attentionKernel = AttentionKernel::Vendor;
+    bool flashAttention = true;
+    bool sequenceParallel = false;
+    ContextMode contextMode = ContextMode::Ring;
     bool dropout = false;
     bool fusedProjections = true;
     bool fusedElementwise = true;
@@ -43,6 +47,7 @@ struct Habits {
     bool keepsGradientStandIns = false; ///< One 16-bit stand-in for each shape of weight stays allocated.
     bool regathers = true;              ///< Gathered inputs are dropped, and gathered again in the backward.
     bool hasCommMode = false;
+    RecomputeMode predictionMode = RecomputeMode::None; ///< Of the multi-token-prediction layers.
     bool splitsTransfers = false;     ///< Each tp rank sends its share of a replicated tensor to the next stage.
     bool stopsRecomputeEarly = false; ///< Recompute ends at the last tensor that the backward needs.
 
@@ -51,7 +56,7 @@ struct Habits {
     bool unevenExperts = false;
     bool deepEp = false;
 
-    double momentBytes = 4;  ///< Each of Adam's two.
+    double momentBytes = 4;  ///< Each of the optimiser's moments.
     double masterBytes = 4;  ///< The optimiser's own copy of a weight; 0 where the weight itself serves.
     double updatedBytes = 4; ///< A weight as the optimiser updates it, in that copy or in place.
 };

@@ -1,4 +1,4 @@
-#include "model/layer_builder.h"
+#include "model/blocks/block.h"
 
 namespace bubblescope {
 namespace {
@@ -95,10 +95,10 @@ Heads latentHeads(LayerBuilder& layer, int input) {
     return result;
 }
 
-/// The mean share of the keys that a query sees under the causal mask.
-double visibleShareOf(const LayerBuilder& layer, bool windowed) {
+/// The mean share of the keys that a query sees under the causal mask, and a window of so many tokens.
+double visibleShareOf(const LayerBuilder& layer, int tokens) {
     const auto sequence = static_cast<double>(layer.expansion.sequence);
-    const double window = windowed ? std::min<double>(*layer.model.slidingWindow, sequence) / sequence : 1;
+    const double window = tokens > 0 ? std::min<double>(tokens, sequence) / sequence : 1;
     return window - window * window / 2;
 }
 
@@ -144,9 +144,7 @@ Heads shareContext(LayerBuilder& layer, const Heads& heads) {
             shared("value_exchange", heads.value)};
 }
 
-} // namespace
-
-int addAttention(LayerBuilder& layer, int input, bool windowed) {
+int addAttention(LayerBuilder& layer, int input, int window) {
     const Expansion& expansion = layer.expansion;
     Heads heads = layer.model.mla ? latentHeads(layer, input) : groupedHeads(layer, input);
     Shape result = layer.shapeOf(heads.query);
@@ -165,10 +163,10 @@ int addAttention(LayerBuilder& layer, int input, bool windowed) {
         Shape own = layer.shapeOf(heads.query);
         own.back() = result.back();
         context = layer.add(OpKind::Attention, "attention", {heads.query, heads.key, heads.value}, own);
-        layer.graph.lastOperator().visibleShare = visibleShareOf(layer, windowed);
+        layer.graph.lastOperator().visibleShare = visibleShareOf(layer, window);
         layer.graph.lastOperator().keyBlocks = static_cast<int>(expansion.sequence / layer.shapeOf(heads.key)[1]);
     } else {
-        context = plainAttention(layer, heads, visibleShareOf(layer, windowed));
+        context = plainAttention(layer, heads, visibleShareOf(layer, window));
     }
     if (expansion.sizes.cp > 1 && expansion.contextMode == ContextMode::AllToAll) {
         context = layer.exchange("context_return", Exchange::ContextAllToAll, context, result);
@@ -177,6 +175,55 @@ int addAttention(LayerBuilder& layer, int input, bool windowed) {
 
     const int merged = layer.reshape("merged_heads", context, layer.tokens(result[2] * result[3]));
     return layer.linear("attention_out", merged, layer.shape.hidden, MatrixCut::Rows, *layer.model.attentionOutputBias);
+}
+
+class AttentionBlock : public LayerBlock {
+public:
+    AttentionBlock(const ModelShape& shape, int window)
+        : m_heads(shape.heads), m_kvHeads(shape.kvHeads), m_window(window),
+          m_cachedWidth(shape.model.mla ? *shape.model.mla->kvLoraRank + *shape.model.mla->qkRopeHeadDim
+                                        : 2 * shape.kvHeads * shape.headDim) {}
+
+    [[nodiscard]] std::string_view place() const override { return "attention"; }
+    [[nodiscard]] std::string_view adjective() const override { return m_window > 0 ? "windowed" : ""; }
+    int build(LayerBuilder& layer, int input) const override { return addAttention(layer, input, m_window); }
+
+    void checkDivisible(const ParallelSizes& sizes, Diagnostics& diagnostics) const override {
+        requireDivisor("parallel.tp", sizes.tp, m_heads, "head count");
+        if (sizes.tp % m_kvHeads != 0) {
+            requireDivisor("parallel.tp", sizes.tp, m_kvHeads, "key-value head count");
+        } else if (sizes.tp > m_kvHeads) {
+            diagnostics.push_back(
+                warning("parallel.tp",
+                        "{} is more than the {} key-value heads, so they are copied. Not every framework "
+                        "can do that.",
+                        sizes.tp, m_kvHeads));
+        }
+    }
+
+    [[nodiscard]] double cachedElements(std::int64_t sequence) const override {
+        return static_cast<double>(m_window > 0 ? std::min<std::int64_t>(m_window, sequence) : sequence) *
+               static_cast<double>(m_cachedWidth);
+    }
+
+private:
+    std::int64_t m_heads;
+    std::int64_t m_kvHeads;
+    int m_window; ///< 0 for none.
+    std::int64_t m_cachedWidth;
+};
+
+} // namespace
+
+BlockKind attentionBlocks() {
+    // The variant is one more than the window.
+    return {[](const ModelShape& shape, int layer) {
+                const int every = *shape.model.fullAttentionEvery;
+                return 1 + (every == 0 || (layer + 1) % every != 0 ? *shape.model.slidingWindow : 0);
+            },
+            [](const ModelShape& shape, int variant) -> std::shared_ptr<const LayerBlock> {
+                return std::make_shared<AttentionBlock>(shape, variant - 1);
+            }};
 }
 
 } // namespace bubblescope

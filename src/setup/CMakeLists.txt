@@ -1,0 +1,1 @@
+bubblescope_library(setup PUBLIC frameworks)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/units.h"
+#include "cluster/topology.h"
+#include "frameworks/registry.h"
+#include "model/architecture.h"
+#include "setup/habits.h"
+
+#include <variant>
+
+namespace bubblescope {
+
+/// What a scenario asks to be priced, with every default filled in. It refers to nothing outside itself.
+struct Setup {
+    Layout layout;
+    std::variant<StageTimes, MeasuredLayers, GraphInput, Architecture> work;
+    Units givenUnits = Units::UsersOwn; ///< Of stage times and measured layers.
+    PointToPoint p2p;
+    std::optional<double> memoryLimit; ///< The user's own, else the device's.
+    EstimatorOptions estimator;
+    const Framework* framework = nullptr; ///< Null if none is named.
+
+    // The rest is filled in for a graph or an architecture only.
+    Habits habits;
+    std::string_view optimizer = "adam";
+    int microBatch = 1;
+    int sequence = 1;
+    ParallelSizes sizes;
+    std::string rankOrder;
+    std::optional<int> zeroGroup;
+    Device device;
+    Topology topology;
+    GradientFusion gradientFusion;
+    std::vector<CustomGroup> groups;
+};
+
+/// Refuses a scenario that lacks something, or whose layout its model cannot take. Adds warnings.
+Setup setupOf(const Scenario& scenario, Diagnostics& diagnostics, FrameworkList known = frameworks());
+
+ParallelSizes sizesOf(const Scenario& scenario, const Layout& layout);
+
+} // namespace bubblescope
