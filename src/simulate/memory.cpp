@@ -1,46 +1,40 @@
 #include "simulate/memory.h"
 
+#include "simulate/memory_effect.h"
+
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace bubblescope {
 namespace {
-
-/// What one action does to its rank's memory.
-struct MemoryEffect {
-    double taken = 0;
-    double workspace = 0;
-    double freed = 0;
-    int opened = 0;
-    int closed = 0;
-};
 
 class RankMemory {
 public:
     RankMemory(const PipelineShape& shape, const StageCosts& costs, int rank)
         : m_placement(shape.placement), m_rank(rank), m_static(costs.ranks[rank].staticMemory.total()) {
-        const double share = 1.0 / shape.seqSplits;
+        // Under these costs, what an action takes and frees is the count of what is in flight.
+        constexpr PassCosts one{.activationMemory = 1, .weightGradientMemory = 1};
         for (int chunk = 0; chunk < m_placement.chunks(); ++chunk) {
-            const CellCosts& cell = costs.cells[m_placement.cellAt(chunk, rank)];
-            const double held = cell.activationMemory * share;
-            const double untilWeight = cell.weightGradientMemory * share;
-            const double workspace = cell.backwardWorkspace * share;
-            m_effects.push_back(
-                {{{held, cell.forwardWorkspace * share, shape.forwardOnly ? held : 0, 1, shape.forwardOnly ? 1 : 0},
-                  {0, workspace, held, 0, 1},
-                  {0, cell.inputGradientWorkspace() * share, held - untilWeight, 0, 0},
-                  {0, 0, untilWeight, 0, 1}}});
+            for (int index = 0; auto& [effect, opened, closed] : m_effects.emplace_back()) {
+                const auto kind = static_cast<ActionKind>(index++);
+                effect = effectOf(costs.cells[m_placement.cellAt(chunk, rank)], kind, 1.0 / shape.seqSplits,
+                                  shape.forwardOnly);
+                const MemoryEffect count = effectOf(one, kind, 1, shape.forwardOnly);
+                opened = static_cast<int>(count.taken);
+                closed = static_cast<int>(count.freed);
+            }
         }
     }
 
     /// Runs a compute action, and returns the memory while it runs.
     double run(Action action) {
         const int chunk = m_placement.chunkOfCell(m_placement.cellOn(m_rank, action.stage));
-        const MemoryEffect& effect = m_effects[chunk][static_cast<std::size_t>(action.kind)];
+        const auto& [effect, opened, closed] = m_effects[chunk][static_cast<std::size_t>(action.kind)];
         const double during = m_static + (m_activations + effect.taken) + effect.workspace;
-        m_peak = {std::max(m_peak.total, during), std::max(m_peak.inflight, m_inflight + effect.opened)};
+        m_peak = {std::max(m_peak.total, during), std::max(m_peak.inflight, m_inflight + opened)};
         m_activations += effect.taken - effect.freed;
-        m_inflight += effect.opened - effect.closed;
+        m_inflight += opened - closed;
         return during;
     }
 
@@ -52,7 +46,7 @@ private:
     const Placement& m_placement;
     int m_rank;
     double m_static;
-    std::vector<std::array<MemoryEffect, 4>> m_effects; ///< By chunk and compute kind.
+    std::vector<std::array<std::tuple<MemoryEffect, int, int>, 4>> m_effects; ///< By chunk and compute kind.
     double m_activations = 0;
     int m_inflight = 0;
     MemoryPeak m_peak{m_static};

@@ -1,5 +1,7 @@
 #include "simulate/memory_moments.h"
 
+#include "simulate/memory_effect.h"
+
 #include <algorithm>
 
 namespace bubblescope {
@@ -23,16 +25,16 @@ MemoryMoments::MemoryMoments(const Row& row, const PipelineShape& shape, int ran
         }
         now.chunk = placement.chunkOfCell(placement.cellOn(rank, action.stage));
         now.kind = action.kind;
-        const bool forward = action.kind == ActionKind::Forward;
-        now.beforeInput[now.chunk] += forward ? 1 : 0;
-        if (action.kind == ActionKind::BackwardWeight) {
-            // Memory only falls from the end of the block before, which that block's moment covers.
-            --now.awaitingWeight[now.chunk];
-            continue;
+        // What is held is linear in these two costs, so a unit of each counts micro-batches.
+        const MemoryEffect beforeInput = effectOf({.activationMemory = 1}, action.kind, 1, shape.forwardOnly);
+        const MemoryEffect awaitingWeight = effectOf({.weightGradientMemory = 1}, action.kind);
+        now.beforeInput[now.chunk] += beforeInput.taken;
+        // In a W memory only falls from the end of the block before, which that block's moment covers.
+        if (action.kind != ActionKind::BackwardWeight) {
+            keep(now);
         }
-        keep(now);
-        now.beforeInput[now.chunk] -= !forward || shape.forwardOnly ? 1 : 0;
-        now.awaitingWeight[now.chunk] += action.kind == ActionKind::BackwardInput ? 1 : 0;
+        now.beforeInput[now.chunk] -= beforeInput.freed;
+        now.awaitingWeight[now.chunk] -= awaitingWeight.freed;
     }
     for (Moment& moment : m_moments) {
         for (auto* counts : {&moment.beforeInput, &moment.awaitingWeight}) {
@@ -58,10 +60,7 @@ void MemoryMoments::keep(const Moment& moment) {
 MemoryMoments::Peak MemoryMoments::peak(const std::vector<CellCosts>& cells) const {
     Peak highest;
     for (const Moment& moment : m_moments) {
-        const CellCosts& running = cells[moment.chunk * m_ranks + m_rank];
-        const double backward =
-            moment.kind == ActionKind::Backward ? running.backwardWorkspace : running.inputGradientWorkspace();
-        double memory = m_share * (moment.kind == ActionKind::Forward ? running.forwardWorkspace : backward);
+        double memory = effectOf(cells[moment.chunk * m_ranks + m_rank], moment.kind, m_share).workspace;
         for (std::size_t chunk = 0; chunk < moment.beforeInput.size(); ++chunk) {
             memory += moment.heldBy(chunk, cells[chunk * m_ranks + m_rank]);
         }

@@ -7,6 +7,7 @@ namespace bubblescope {
 
 /// The few moments of a rank's row at which its memory can peak, whatever the costs are. An optimiser finds them
 /// once, and then gets memoryPeak() for each candidate without walking the row.
+/// It counts micro-batches without telling them apart, so all of them must take the same memory.
 class MemoryMoments {
 public:
     struct Moment {

@@ -46,11 +46,6 @@ struct PassCosts {
 
     [[nodiscard]] double totalTime() const { return forward.total() + backwardInput.total() + backwardWeight.total(); }
 
-    /// What an I needs on top. With full recompute it can leave more for W than F took.
-    [[nodiscard]] double inputGradientWorkspace() const {
-        return std::max(backwardWorkspace, weightGradientMemory - activationMemory);
-    }
-
     /// Adds layers that run after those counted so far.
     void addLayers(const PassCosts& layer, double count) {
         if (attentionShare > 0 || layer.attentionShare > 0) {

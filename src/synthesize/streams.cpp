@@ -1,5 +1,7 @@
 #include "synthesize/streams.h"
 
+#include "simulate/memory_effect.h"
+
 #include <algorithm>
 
 namespace bubblescope {
@@ -34,18 +36,14 @@ Streams::Streams(const PipelineShape& ofShape, const StageCosts& costs) : shape(
         const CellCosts& cell = costs.cells[placement.cellOfStage(stage)];
         const int rank = shape.rankOf(stage, 0);
         using Input = Stream::Input;
-        all.push_back({rank,
-                       cell.forward.total(),
-                       cell.activationMemory + cell.forwardWorkspace,
-                       cell.activationMemory,
-                       {stage > 0 ? Input{forwardOf(stage - 1), latency(stage - 1)} : Input{}}});
-        all.push_back({rank,
-                       cell.backwardInput.total(),
-                       cell.inputGradientWorkspace(),
-                       cell.weightGradientMemory - cell.activationMemory,
-                       {stage < last ? Input{inputGradientOf(stage + 1), latency(stage)} : Input{forwardOf(stage)}}});
-        all.push_back(
-            {rank, cell.backwardWeight.total(), 0, -cell.weightGradientMemory, {Input{inputGradientOf(stage)}}});
+        const auto add = [&](ActionKind kind, const BlockCost& block, Input input) {
+            const MemoryEffect effect = effectOf(cell, kind);
+            all.push_back({rank, block.total(), effect.taken + effect.workspace, effect.taken - effect.freed, {input}});
+        };
+        add(ActionKind::Forward, cell.forward, stage > 0 ? Input{forwardOf(stage - 1), latency(stage - 1)} : Input{});
+        add(ActionKind::BackwardInput, cell.backwardInput,
+            stage < last ? Input{inputGradientOf(stage + 1), latency(stage)} : Input{forwardOf(stage)});
+        add(ActionKind::BackwardWeight, cell.backwardWeight, {inputGradientOf(stage)});
     }
     // Start times must order the actions strictly, so none may be too short to show in a sum of the others.
     double shortest = 0;

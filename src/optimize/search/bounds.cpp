@@ -1,5 +1,8 @@
 #include "optimize/search/bounds.h"
 
+#include "estimate/layer_sum.h"
+#include "simulate/memory_effect.h"
+
 #include <algorithm>
 
 namespace bubblescope {
@@ -83,36 +86,31 @@ Warmup warmupOf(const PipelineChoice& pipeline, std::optional<int> groupSize) {
 }
 
 LayoutBound sizingBound(const LayerProfile& profile, const Sizing& sizing, bool mayFuse) {
-    double time = 0;
-    double compute = 0;
+    PassCosts pass;
     double hideable = 0;
-    const auto addTime = [&](const LayerKind& kind, double count) {
-        const PassCosts& pass = *kind.modes[RecomputeMode::None];
-        time += count * pass.totalTime();
-        compute += count * (pass.forward + pass.backwardInput + pass.backwardWeight).compute;
+    const auto add = [&](const LayerKind& kind, int count, RankCosts& holder) {
+        addLayers(kind, RecomputeMode::None, count, pass, holder);
         hideable += count * kind.detail.traffic[RecomputeMode::None][Traffic::Expert];
     };
     // The tail's weights depend on the placement, since a tied table may be held once or twice, so they are left out.
-    for (const auto* end : {&profile.head, &profile.tail}) {
+    for (RankCosts leftOut; const auto* end : {&profile.head, &profile.tail}) {
         if (*end) {
-            addTime(**end, 1);
+            add(**end, 1, leftOut);
         }
     }
-    double optimizerTime = 0;
-    double memory = 0;
+    RankCosts body;
+    double leastHeld = 0;
     for (int index = 0; index < std::ssize(profile.kinds); ++index) {
-        const LayerKind& kind = profile.kinds[index];
-        const auto count = static_cast<double>(std::ranges::count(profile.body, index));
-        const double leastHeld = std::ranges::min(kind.modes.values, {}, [](const auto& pass) {
-                                     return pass ? pass->activationMemory : 1e300;
-                                 })->activationMemory;
-        addTime(kind, count);
-        optimizerTime += count * kind.optimizerTime;
-        memory += count * (kind.staticMemory.total() + leastHeld);
+        const auto count = static_cast<int>(std::ranges::count(profile.body, index));
+        const auto taken = [](const auto& mode) { return mode ? effectOf(*mode, ActionKind::Forward).taken : 1e300; };
+        add(profile.kinds[index], count, body);
+        leastHeld += count * taken(std::ranges::min(profile.kinds[index].modes.values, {}, taken));
     }
     // Fused blocks hide expert traffic, but only behind compute.
-    const double hidden = mayFuse ? std::min(hideable, compute) : 0;
-    return {(sizing.microbatches * (time - hidden) + optimizerTime) / sizing.pp, memory / sizing.pp};
+    const double compute = (pass.forward + pass.backwardInput + pass.backwardWeight).compute;
+    const double time = pass.totalTime() - (mayFuse ? std::min(hideable, compute) : 0);
+    return {(sizing.microbatches * time + body.optimizerTime) / sizing.pp,
+            (body.staticMemory.total() + leastHeld) / sizing.pp};
 }
 
 double stepTimeBound(const PipelineChoice& pipeline, const Warmup& warmup, const StageCosts& costs) {
@@ -144,7 +142,8 @@ double stepTimeBound(const PipelineChoice& pipeline, const Warmup& warmup, const
 double memoryBound(const PipelineChoice& pipeline, const Warmup& warmup, const StageCosts& costs) {
     double most = costs.ranks[0].staticMemory.total();
     for (int chunk = 0; chunk < std::ssize(warmup.heldByChunk); ++chunk) {
-        most += warmup.heldByChunk[chunk] * costs.cells[pipeline.shape.placement.cellAt(chunk, 0)].activationMemory;
+        const CellCosts& cell = costs.cells[pipeline.shape.placement.cellAt(chunk, 0)];
+        most += warmup.heldByChunk[chunk] * effectOf(cell, ActionKind::Forward).taken;
     }
     for (const RankCosts& rank : costs.ranks) {
         most = std::max(most, rank.staticMemory.total());

@@ -4,6 +4,7 @@
 #include "optimize/search/space.h"
 
 // Figures that no simulation of a layout can undercut, so a layout that they rule out need not be simulated.
+// They multiply one micro-batch by a count, so they hold only while all micro-batches cost the same.
 namespace bubblescope {
 
 struct LayoutBound {
@@ -31,6 +32,7 @@ double stepTimeBound(const PipelineChoice& pipeline, const Warmup& warmup, const
 double memoryBound(const PipelineChoice& pipeline, const Warmup& warmup, const StageCosts& costs);
 
 /// Running sums over a profile's layers, which give any split's costs in time that does not grow with the layers.
+/// They hold the parts of addLayers() that are plain sums. Workspace is not one, and a bound may leave it out.
 class LayerSums {
 public:
     LayerSums(const LayerProfile& profile, RecomputeMode mode);
