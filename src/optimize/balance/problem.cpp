@@ -1,16 +1,12 @@
 #include "optimize/balance/problem.h"
 
+#include "estimate/layer_sum.h"
 #include "simulate/transfers.h"
 
 #include <utility>
 
 namespace bubblescope {
 namespace {
-
-void addLayers(StageLoad& load, const LayerKind& kind, const PassCosts& layer, int count) {
-    load.pass.addLayers(layer, count);
-    load.staticMemory += kind.staticMemory.total() * count;
-}
 
 /// The least share of a stage's time that each sequence part can have, under any mix of layers.
 std::vector<double> leastPartShares(const LayerProfile& profile, int parts) {
@@ -69,9 +65,10 @@ int BalanceProblem::fewestLayers(int stage) const {
 }
 
 std::optional<StageLoad> BalanceProblem::loadOf(int stage, int firstLayer, const StagePlan& plan) const {
-    StageLoad load;
+    CellCosts pass;
+    RankCosts held;
     if (const auto& head = profile().head; head && stage == 0) {
-        addLayers(load, *head, *head->modes[RecomputeMode::None], 1);
+        addLayers(*head, RecomputeMode::None, 1, pass, held);
     }
     int layer = firstLayer;
     for (const RecomputeMode mode : modesFromFirstLayer) {
@@ -80,13 +77,13 @@ std::optional<StageLoad> BalanceProblem::loadOf(int stage, int firstLayer, const
             if (!kind.modes[mode]) {
                 return std::nullopt;
             }
-            addLayers(load, kind, *kind.modes[mode], std::min(end, m_runEnd[layer]) - layer);
+            addLayers(kind, mode, std::min(end, m_runEnd[layer]) - layer, pass, held);
         }
     }
     if (const auto& tail = profile().tail; tail && stage == placement().stages() - 1) {
-        addLayers(load, *tail, *tail->modes[RecomputeMode::None], 1);
+        addLayers(*tail, RecomputeMode::None, 1, pass, held);
     }
-    return load;
+    return StageLoad{pass, held.staticMemory.total()};
 }
 
 PlanOutcome BalanceProblem::outcomeOf(LayerPlan plan, Engine& engine) const {
