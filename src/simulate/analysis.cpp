@@ -52,13 +52,14 @@ void sumBubble(Analysis& analysis) {
 } // namespace
 
 RankAnalysis RankClock::closed(const RankLanes& lanes, double stepTime) const {
+    const double held = lanes.timeIn(LaneRole::Hold);
+    const double work = lanes.timeIn(LaneRole::Work);
     IdleTime idle = m_idle;
-    idle.cooldown = stepTime - m_free - lanes.exposedReduction.length() - lanes.optimizer.length();
+    idle.cooldown = stepTime - m_free - held - work;
     for (double* phase : {&idle.warmup, &idle.steady, &idle.cooldown}) {
         *phase = std::max(0.0, withoutRounding(*phase, stepTime));
     }
-    return {m_busy.compute + lanes.optimizer.length(), m_busy.recompute,
-            m_busy.communication + lanes.exposedReduction.length(), idle};
+    return {m_busy.compute + work, m_busy.recompute, m_busy.communication + held, idle};
 }
 
 int Analysis::fullestRank() const {

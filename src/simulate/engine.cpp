@@ -88,8 +88,8 @@ double Engine::stepTime(const StageCosts& costs) {
     return finish(costs);
 }
 
-double Engine::reducedAt(const StageCosts& costs, int rank, std::vector<Reduction>* reductions) const {
-    std::vector<Reduction> queue;
+double Engine::reducedAt(const StageCosts& costs, int rank, RankLanes* lanes) const {
+    std::vector<Span> queue;
     for (const GradientBucket& bucket : costs.ranks[rank].buckets) {
         double ready = m_clocks[rank];
         if (bucket.chunk != GradientBucket::afterLastBlock) {
@@ -99,15 +99,18 @@ double Engine::reducedAt(const StageCosts& costs, int rank, std::vector<Reductio
         }
         queue.push_back({{ready, ready + bucket.time}, bucket.bytes});
     }
-    std::ranges::stable_sort(queue, {}, &Reduction::start);
+    std::ranges::stable_sort(queue, {}, &Span::start);
     double laneFree = 0;
-    for (Reduction& reduction : queue) {
+    for (Span& reduction : queue) {
         const double wait = std::max(0.0, laneFree - reduction.start);
         reduction.start = std::max(reduction.start, laneFree);
         laneFree = reduction.end += wait;
+        if (lanes != nullptr) {
+            lanes->add(LaneKind::Reduction, reduction);
+        }
     }
-    if (reductions != nullptr) {
-        *reductions = std::move(queue);
+    if (lanes != nullptr && laneFree > m_clocks[rank]) {
+        lanes->add(LaneKind::ExposedReduction, {{m_clocks[rank], laneFree}});
     }
     return std::max(laneFree, m_clocks[rank]);
 }
@@ -116,16 +119,12 @@ double Engine::finish(const StageCosts& costs, std::vector<RankLanes>* lanes) co
     double allReduced = 0;
     double longestOptimizer = 0;
     for (int rank = 0; rank < std::ssize(m_clocks); ++rank) {
-        const double reduced = reducedAt(costs, rank, lanes != nullptr ? &(*lanes)[rank].reductions : nullptr);
-        allReduced = std::max(allReduced, reduced);
+        allReduced = std::max(allReduced, reducedAt(costs, rank, lanes != nullptr ? &(*lanes)[rank] : nullptr));
         longestOptimizer = std::max(longestOptimizer, costs.ranks[rank].optimizerTime);
-        if (lanes != nullptr && reduced > m_clocks[rank]) {
-            (*lanes)[rank].exposedReduction = {m_clocks[rank], reduced};
-        }
     }
     for (int rank = 0; lanes != nullptr && rank < std::ssize(m_clocks); ++rank) {
         if (const double time = costs.ranks[rank].optimizerTime; time > 0) {
-            (*lanes)[rank].optimizer = {allReduced, allReduced + time};
+            (*lanes)[rank].add(LaneKind::Optimizer, {{allReduced, allReduced + time}});
         }
     }
     return allReduced + longestOptimizer;

@@ -49,11 +49,11 @@ public:
     /// Of the last run.
     [[nodiscard]] const std::vector<Timing>& timings() const { return m_timings; }
     [[nodiscard]] const std::vector<double>& stepEnds() const { return m_ends; }
-    /// When a rank's last gradient was reduced in the last run, or else when it ran out of work.
-    double reducedAt(const StageCosts& costs, int rank, std::vector<Reduction>* reductions = nullptr) const;
 
 private:
     void price(const StageCosts& costs);
+    /// When a rank's last gradient was reduced in the last run, or else when it ran out of work.
+    double reducedAt(const StageCosts& costs, int rank, RankLanes* lanes) const;
 
     void sweep(auto&& scale, auto&& visit) {
         const Program::Step* steps = m_program.steps.data();

@@ -20,7 +20,7 @@ public:
         m_free += interval.length();
     }
 
-    /// Takes the exposed reduction and the optimiser step from the lanes.
+    /// Takes what follows the last block from the lanes.
     [[nodiscard]] RankAnalysis closed(const RankLanes& lanes, double stepTime) const;
 
 private:

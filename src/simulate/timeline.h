@@ -1,8 +1,10 @@
 #pragma once
 
 #include "schedule/order.h"
+#include "simulate/lanes.h"
 #include "simulate/stage_costs.h"
 
+#include <algorithm>
 #include <compare>
 
 namespace bubblescope {
@@ -30,20 +32,34 @@ struct Transfer : Interval {
     bool operator==(const Transfer&) const = default;
 };
 
-struct Reduction : Interval {
+struct Span : Interval {
     double bytes = 0;
 
-    bool operator==(const Reduction&) const = default;
+    bool operator==(const Span&) const = default;
+};
+
+struct Lane {
+    LaneKind kind{};
+    std::vector<Span> spans; ///< In order, never overlapping.
+
+    bool operator==(const Lane&) const = default;
 };
 
 struct RankLanes {
     std::vector<Block> blocks; ///< The compute lane: in order, never overlapping.
     std::vector<Action> fusedBackwards;
-    std::vector<Transfer> transfers;   ///< Sorted by start. Only blocking ones hold the rank; async ones may overlap.
-    std::vector<Reduction> reductions; ///< Gradient buckets, in order, never overlapping.
-    Interval exposedReduction;         ///< What is left of the reductions once the rank has nothing else to do.
-    Interval optimizer;
+    std::vector<Transfer> transfers; ///< Sorted by start. Only blocking ones hold the rank; async ones may overlap.
+    std::vector<Lane> others;        ///< In the order of their kinds. None is empty.
 
+    void add(LaneKind kind, const Span& span);
+    /// The rank must have this lane.
+    [[nodiscard]] const std::vector<Span>& spansOf(LaneKind kind) const {
+        return std::ranges::find(others, kind, &Lane::kind)->spans;
+    }
+    [[nodiscard]] std::vector<Interval> spansIn(LaneRole role) const;
+    [[nodiscard]] double timeIn(LaneRole role) const;
+    /// The end of the last span that holds the rank, or 0.
+    [[nodiscard]] double heldUntil() const;
     bool operator==(const RankLanes&) const = default;
 };
 

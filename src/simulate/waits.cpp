@@ -91,18 +91,18 @@ struct Waits::Graph {
     }
 
     [[nodiscard]] double doneAt(int rank) const {
-        return std::max(nodes[lastNode[rank]].end, timeline.ranks[rank].exposedReduction.end);
+        return std::max(nodes[lastNode[rank]].end, timeline.ranks[rank].heldUntil());
     }
 
     void findSlack() {
         for (int rank = 0; rank < std::ssize(lastNode); ++rank) {
             lastRank = doneAt(rank) > doneAt(lastRank) ? rank : lastRank;
         }
-        for (Node& node : nodes) {
-            node.latestEnd = doneAt(lastRank);
+        for (const double done = doneAt(lastRank); Node & node : nodes) {
+            node.latestEnd = done;
         }
         for (std::size_t rank = 0; rank < lastNode.size(); ++rank) {
-            nodes[lastNode[rank]].latestEnd -= timeline.ranks[rank].exposedReduction.length();
+            nodes[lastNode[rank]].latestEnd -= timeline.ranks[rank].timeIn(LaneRole::Hold);
         }
         for (std::size_t index = nodes.size(); index-- > 1;) {
             const Node& node = nodes[index];

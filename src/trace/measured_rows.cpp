@@ -7,14 +7,12 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 namespace bubblescope {
 namespace {
 
-constexpr std::string_view reductionSpan = "REDUCE";
-constexpr std::string_view exposedSpan = "EXPOSED_REDUCE";
-constexpr std::string_view optimizerSpan = "OPTIMIZER";
 constexpr const char* keptStepKey = "measured.trace";
 
 Action spanAction(std::string_view name) {
@@ -70,24 +68,25 @@ NamedSpan parseSpan(std::string_view text) {
 
 } // namespace
 
-void forEachSpan(const Timeline& timeline, int rank, const std::function<void(SpanLane, const NamedSpan&)>& visit) {
+void forEachSpan(const Timeline& timeline, int rank, const std::function<void(const NamedSpan&)>& visit) {
     const RankLanes& lanes = timeline.ranks[rank];
     for (int index = 0; const Block& block : lanes.blocks) {
         const auto parts = block.parts < 0 ? std::nullopt : std::optional<double>(block.parts);
-        visit(SpanLane::Compute, {block, blockName(timeline, {rank, index++}), parts});
+        visit({block, blockName(timeline, {rank, index++}), parts});
     }
-    for (const auto& [interval, name] :
-         {std::pair(lanes.exposedReduction, exposedSpan), {lanes.optimizer, optimizerSpan}}) {
-        if (interval != Interval{}) {
-            visit(SpanLane::Compute, {interval, std::string(name), {}});
+    const auto visitLanes = [&](bool beside) {
+        for (const auto& [kind, spans] : lanes.others) {
+            const std::string name(descriptorOf(kind).traceName);
+            for (const Span& span : runsBeside(kind) == beside ? std::span(spans) : std::span<const Span>()) {
+                visit(beside ? NamedSpan{span, name, span.bytes, false, kind} : NamedSpan{span, name});
+            }
         }
-    }
+    };
+    visitLanes(false);
     for (const Transfer& transfer : lanes.transfers) {
-        visit(SpanLane::Transfer, {transfer, actionName(transfer.action, timeline.shape.seqSplits), {}});
+        visit({transfer, actionName(transfer.action, timeline.shape.seqSplits), {}, true});
     }
-    for (const Reduction& reduction : lanes.reductions) {
-        visit(SpanLane::Reduction, {reduction, std::string(reductionSpan), reduction.bytes});
-    }
+    visitLanes(true);
 }
 
 void addSpan(RankLanes& lanes, const NamedSpan& span) {
@@ -96,12 +95,9 @@ void addSpan(RankLanes& lanes, const NamedSpan& span) {
                span.end);
     }
     const auto parts = static_cast<std::int32_t>(std::clamp(span.detail.value_or(-1), -1.0, positiveCount.most));
-    if (span.name == reductionSpan) {
-        lanes.reductions.push_back({span, span.detail.value_or(0)});
-    } else if (span.name == exposedSpan) {
-        lanes.exposedReduction = span;
-    } else if (span.name == optimizerSpan) {
-        lanes.optimizer = span;
+    if (const auto lane = std::ranges::find(laneDescriptors, span.name, &LaneDescriptor::traceName);
+        lane != laneDescriptors.end()) {
+        lanes.add(static_cast<LaneKind>(lane - laneDescriptors.begin()), {span, span.detail.value_or(0)});
     } else if (const auto halves = splitAt(span.name, "(;)"); halves.size() == 4) {
         Action forward = spanAction(halves[1]);
         const Action backward = spanAction(halves[2]);
@@ -132,7 +128,7 @@ KeptStep keptStepOf(const Timeline& timeline) {
     KeptStep step = keptHeaderOf(timeline);
     for (int rank = 0; rank < std::ssize(timeline.ranks); ++rank) {
         std::string& row = step.rows.emplace_back();
-        forEachSpan(timeline, rank, [&](SpanLane /*lane*/, const NamedSpan& span) {
+        forEachSpan(timeline, rank, [&](const NamedSpan& span) {
             fmt::format_to(std::back_inserter(row), "{}{} {} {}", row.empty() ? "" : ",", span.name, span.start,
                            span.end);
             if (span.detail) {

@@ -9,14 +9,14 @@
 // A timeline as named spans, which is how project files and exported traces hold it.
 namespace bubblescope {
 
-enum class SpanLane { Compute, Transfer, Reduction };
-
 struct NamedSpan : Interval {
-    std::string name;             ///< CSV notation, REDUCE, EXPOSED_REDUCE or OPTIMIZER.
-    std::optional<double> detail; ///< A block's index into Timeline::parts, or a reduction's bytes.
+    std::string name;             ///< CSV notation, or a lane's trace name.
+    std::optional<double> detail; ///< A block's index into Timeline::parts, or the bytes of a span beside it.
+    bool isTransfer = false;
+    std::optional<LaneKind> beside; ///< Its lane, if that runs beside the blocks.
 };
 
-void forEachSpan(const Timeline& timeline, int rank, const std::function<void(SpanLane, const NamedSpan&)>& visit);
+void forEachSpan(const Timeline& timeline, int rank, const std::function<void(const NamedSpan&)>& visit);
 
 /// Refuses a name that forEachSpan() never gives.
 void addSpan(RankLanes& lanes, const NamedSpan& span);

@@ -1,6 +1,7 @@
 #include "trace/trace_export.h"
 
 #include "base/diagnostic.h"
+#include "base/text.h"
 #include "scenario/scenario_json.h"
 #include "simulate/waits.h"
 #include "trace/measured_rows.h"
@@ -9,11 +10,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace bubblescope {
 namespace {
 
-/// Each rank is a process. Its threads are compute, reductions, and as many as its transfers need not to overlap.
+/// The thread after compute's and those of the first `kinds` kinds of lane.
+int threadAfterLanes(std::size_t kinds) {
+    return 1 + static_cast<int>(std::ranges::count(std::span(laneDescriptors).first(kinds), LaneRole::Beside,
+                                                   &LaneDescriptor::role));
+}
+
+/// Each rank is a process. Its threads are compute, the lanes beside it, and as many as its transfers need not to
+/// overlap.
 class TraceWriter {
 public:
     explicit TraceWriter(const Timeline& timeline)
@@ -35,8 +44,8 @@ public:
 
 private:
     static constexpr int computeThread = 0;
-    static constexpr int reductionThread = 1;
-    static constexpr int firstTransferThread = 2;
+
+    static int threadOf(LaneKind kind) { return threadAfterLanes(static_cast<std::size_t>(kind)); }
 
     template <class... Args>
     void write(fmt::format_string<Args...> format, Args&&... args) {
@@ -52,6 +61,7 @@ private:
     }
 
     int transferThread(int rank, const Interval& transfer) {
+        const int firstTransferThread = threadAfterLanes(laneDescriptors.size());
         auto free = std::ranges::find_if(m_transferEnds, [&](double end) { return end <= transfer.start; });
         if (free == m_transferEnds.end()) {
             nameThread(rank, firstTransferThread + static_cast<int>(m_transferEnds.size()), "transfers");
@@ -66,20 +76,22 @@ private:
               "\n{{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":{0},\"args\":{{\"sort_index\":{0}}}}},",
               rank);
         nameThread(rank, computeThread, "compute");
-        if (!m_timeline.ranks[rank].reductions.empty()) {
-            nameThread(rank, reductionThread, "gradient reduction");
+        for (const Lane& lane : m_timeline.ranks[rank].others) {
+            if (runsBeside(lane.kind)) {
+                nameThread(rank, threadOf(lane.kind), lowerCase(descriptorOf(lane.kind).name));
+            }
         }
         m_transferEnds.clear();
-        forEachSpan(m_timeline, rank, [&](SpanLane lane, const NamedSpan& span) {
-            const int ownThread = lane == SpanLane::Compute ? computeThread : reductionThread;
-            const int thread = lane == SpanLane::Transfer ? transferThread(rank, span) : ownThread;
+        forEachSpan(m_timeline, rank, [&](const NamedSpan& span) {
+            const int ownThread = span.beside ? threadOf(*span.beside) : computeThread;
+            const int thread = span.isTransfer ? transferThread(rank, span) : ownThread;
             // The arguments carry the unrounded times, which the importer prefers.
             write("\n{{\"ph\":\"X\",\"cat\":\"bubblescope\",\"name\":\"{}\",\"pid\":{},\"tid\":{},\"ts\":{:.3f},"
                   "\"dur\":{:.3f},\"args\":{{\"start\":{},\"end\":{}",
                   span.name, rank, thread, microseconds(span.start), microseconds(span.end) - microseconds(span.start),
                   span.start, span.end);
             if (span.detail) {
-                write(",\"{}\":{}", lane == SpanLane::Reduction ? "bytes" : "parts", *span.detail);
+                write(",\"{}\":{}", span.beside ? "bytes" : "parts", *span.detail);
             }
             m_text += "}},";
         });
@@ -121,7 +133,7 @@ std::string chromeTraceText(const Timeline& timeline, std::string_view title) {
     constexpr std::size_t mostSpans = 10'000'000;
     std::size_t spans = 0;
     for (const RankLanes& lanes : timeline.ranks) {
-        spans += lanes.blocks.size() + lanes.transfers.size() + lanes.reductions.size();
+        spans += lanes.blocks.size() + lanes.transfers.size() + lanes.spansIn(LaneRole::Beside).size();
     }
     if (spans > mostSpans) {
         refuse("parallel.microbatches",

@@ -338,9 +338,11 @@ private slots:
             return m_selection.toStdString();
         };
         VERIFY_CONTAINS(clickOn(lanes.transfers.front(), &charts::GanttRow::traffic), "0SEND_F0");
-        VERIFY_CONTAINS(clickOn(lanes.reductions.front(), &charts::GanttRow::traffic), "Gradient bucket 1 of");
-        VERIFY_CONTAINS(clickOn(lanes.exposedReduction, &charts::GanttRow::compute), "Exposed gradient reduction");
-        VERIFY_CONTAINS(clickOn(lanes.optimizer, &charts::GanttRow::compute), "Optimiser step");
+        VERIFY_CONTAINS(clickOn(lanes.spansOf(LaneKind::Reduction)[0], &charts::GanttRow::traffic),
+                        "Gradient bucket 1 of");
+        VERIFY_CONTAINS(clickOn(lanes.spansOf(LaneKind::ExposedReduction)[0], &charts::GanttRow::compute),
+                        "Exposed gradient reduction");
+        VERIFY_CONTAINS(clickOn(lanes.spansOf(LaneKind::Optimizer)[0], &charts::GanttRow::compute), "Optimiser step");
         m_view->setViewState({});
         m_view->setChartPalette(Palette::of(Theme::Dark));
         press(Qt::Key_Escape);

@@ -197,17 +197,16 @@ Card trafficCard(const Track& track, const Target& target, const QString& place)
         card.say(actionPhrase(track.timeline(), target.rank, action));
         return card;
     }
-    if (target.kind == Target::Kind::Reduction) {
-        Card card(QObject::tr("Gradient bucket %1 of %2").arg(target.index + 1).arg(lanes.reductions.size()), place);
-        if (const double bytes = lanes.reductions[target.index].bytes; bytes > 0) {
-            card.add(QObject::tr("Size"), memoryText(bytes / bytesPerGiB, Units::Physical));
-        }
-        return card;
+    const LaneDescriptor& lane = descriptorOf(target.lane);
+    const std::vector<Span>& spans = lanes.spansOf(target.lane);
+    const QString number = QObject::tr(" %1 of %2").arg(target.index + 1).arg(spans.size());
+    Card card(oneLine(lane.spanName) + (runsBeside(target.lane) ? number : QString()), place);
+    if (!lane.description.empty()) {
+        card.say(oneLine(lane.description));
     }
-    const bool optimizer = target.kind == Target::Kind::Optimizer;
-    Card card(optimizer ? QObject::tr("Optimiser step") : QObject::tr("Exposed gradient reduction"), place);
-    card.say(optimizer ? QObject::tr("It starts once every rank has reduced its gradients.")
-                       : QObject::tr("The part of the reduction that no backward pass hides."));
+    if (const double bytes = spans[target.index].bytes; bytes > 0) {
+        card.add(QObject::tr("Size"), memoryText(bytes / bytesPerGiB, Units::Physical));
+    }
     return card;
 }
 

@@ -63,9 +63,9 @@ void WrappedText::draw(QPainter& painter, const QPointF& topLeft, const QColor& 
     }
 }
 
-QString oneLine(const std::string& text) {
+QString oneLine(std::string_view text) {
     static const QRegularExpression unprintable(QStringLiteral("[\\p{Cc}\\x{FFFE}\\x{FFFF}]"));
-    return QString::fromStdString(text).replace(unprintable, QStringLiteral(" ")).simplified();
+    return QString::fromUtf8(text.data(), std::ssize(text)).replace(unprintable, QStringLiteral(" ")).simplified();
 }
 
 QString timeText(double time, Units units) {

@@ -74,7 +74,7 @@ private:
 };
 
 /// A user's text without line breaks, or control characters, which XML cannot hold.
-QString oneLine(const std::string& text);
+QString oneLine(std::string_view text);
 QString timeText(double time, Units units);
 QString memoryText(double memory, Units units);
 QString percentText(double share);

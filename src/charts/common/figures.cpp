@@ -67,7 +67,7 @@ void addSpeedFigures(std::vector<Figure>& figures, const Evaluation& evaluation,
     }
     if (explanation && explanation->throughput) {
         const Throughput& speed = *explanation->throughput;
-        const QString item = charts::oneLine(std::string(speed.item));
+        const QString item = charts::oneLine(speed.item);
         figures.push_back({QObject::tr("MFU"), charts::percentText(speed.mfu),
                            QObject::tr("HFU %1").arg(charts::percentText(speed.hfu))});
         figures.push_back({QObject::tr("Throughput"), numberText(speed.itemsPerSecondPerDevice),

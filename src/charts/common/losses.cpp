@@ -32,7 +32,7 @@ const LossKind& kindOf(Loss loss) {
 /// The spans in which transfers or collectives hold the rank.
 std::vector<Interval> heldSpans(const Track& track, int rank) {
     const RankLanes& lanes = track.lanes(rank);
-    std::vector<Interval> spans{lanes.exposedReduction};
+    std::vector<Interval> spans = lanes.spansIn(LaneRole::Hold);
     if (track.transfersBlock()) {
         spans.insert(spans.end(), lanes.transfers.begin(), lanes.transfers.end());
     }
@@ -49,7 +49,9 @@ std::vector<Interval> idleSpans(const Track& track, int rank, int first, int las
     if (track.transfersBlock()) {
         busy.assign(lanes.transfers.begin(), lanes.transfers.end());
     }
-    busy.insert(busy.end(), {lanes.exposedReduction, lanes.optimizer});
+    for (const LaneRole role : {LaneRole::Hold, LaneRole::Work}) {
+        std::ranges::copy(lanes.spansIn(role), std::back_inserter(busy));
+    }
     std::vector<Interval> spans;
     auto next = busy.begin();
     for (int block = first; block <= last; ++block) {

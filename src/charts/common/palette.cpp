@@ -83,6 +83,10 @@ QColor Palette::block(ActionKind kind, int chunk) const {
     return blend(baseOfChunkGroup(bases[static_cast<std::size_t>(kind)], chunk / 4), tint, weight / (weight + 0.5));
 }
 
+QColor Palette::span(LaneColour colour) const {
+    return std::array{reduction, optimizer}[static_cast<std::size_t>(colour)];
+}
+
 QColor Palette::microbatch(int index) const {
     constexpr std::array<QRgb, 10> usual{0x8fb0ea, 0xf7b977, 0x92d1a0, 0xee9aa0, 0xbfa2e3,
                                          0xe6d577, 0x7fcfd6, 0xe8a6d2, 0xb5c77e, 0xc9ab94};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schedule/action.h"
+#include "simulate/lanes.h"
 
 #include <QColor>
 #include <QFont>
@@ -50,6 +51,7 @@ struct Palette {
 
     /// The kind's colour, blended with a tint that grows with the chunk.
     [[nodiscard]] QColor block(ActionKind kind, int chunk) const;
+    [[nodiscard]] QColor span(LaneColour colour) const;
     [[nodiscard]] QColor microbatch(int index) const;
     /// From no slack at 0 to much at 1.
     [[nodiscard]] QColor slack(double share) const;

@@ -176,7 +176,7 @@ std::vector<Picture> pagesOf(const Report& report) {
     std::vector<Picture> pages;
     for (const auto& marks : flow.pages()) {
         const QString number = QObject::tr("Bubblescope %1 · page %2 of %3")
-                                   .arg(charts::oneLine(std::string(productVersion())))
+                                   .arg(charts::oneLine(productVersion()))
                                    .arg(pages.size() + 1)
                                    .arg(flow.pages().size());
         const double share = static_cast<double>(pages.size()) / static_cast<double>(flow.pages().size());

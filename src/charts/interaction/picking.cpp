@@ -13,7 +13,7 @@ namespace {
 
 using Kind = Target::Kind;
 
-bool spanHolds(const Interval& span, double time, double margin = 0) {
+bool spanHolds(const Interval& span, double time, double margin) {
     return span.length() > 0 && time >= span.start - margin && time < span.end + margin;
 }
 
@@ -29,6 +29,17 @@ std::optional<int> transferAt(const Track& track, int rank, double time, double 
     return std::nullopt;
 }
 
+/// Among the lanes that run beside the blocks, or among the others.
+std::optional<Target> laneSpanAt(const Scene& scene, int track, int rank, bool beside, double time, double margin) {
+    for (const auto& [kind, spans] : scene.tracks[track].lanes(rank).others) {
+        const auto span = std::ranges::find_if(spans, [&](const Span& each) { return spanHolds(each, time, margin); });
+        if (runsBeside(kind) == beside && span != spans.end()) {
+            return Target{Kind::Span, track, rank, static_cast<int>(span - spans.begin()), kind};
+        }
+    }
+    return std::nullopt;
+}
+
 Target inComputeLane(const Scene& scene, int trackIndex, int rank, double time) {
     const Track& track = scene.tracks[trackIndex];
     const RankLanes& lanes = track.lanes(rank);
@@ -37,10 +48,8 @@ Target inComputeLane(const Scene& scene, int trackIndex, int rank, double time) 
     if (next != lanes.blocks.end() && next->start <= time) {
         return {Kind::Block, trackIndex, rank, index};
     }
-    if (spanHolds(lanes.exposedReduction, time) || spanHolds(lanes.optimizer, time)) {
-        return {spanHolds(lanes.optimizer, time) ? Kind::Optimizer : Kind::ExposedReduction, trackIndex, rank};
-    }
-    return time < track.contents().end ? Target{Kind::Gap, trackIndex, rank, index} : Target();
+    const Target idle = time < track.contents().end ? Target{Kind::Gap, trackIndex, rank, index} : Target();
+    return laneSpanAt(scene, trackIndex, rank, false, time, 0).value_or(idle);
 }
 
 Target inGanttRow(const Scene& scene, const GanttRow& row, QPointF position) {
@@ -53,10 +62,8 @@ Target inGanttRow(const Scene& scene, const GanttRow& row, QPointF position) {
         }
     }
     const bool inTraffic = !row.traffic.isEmpty() && position.y() >= row.traffic.top();
-    const std::vector<Reduction>& reductions = track.lanes(row.rank).reductions;
-    const auto reduction = std::ranges::find_if(reductions, [&](auto& each) { return spanHolds(each, time, margin); });
-    if (inTraffic && reduction != reductions.end()) {
-        return {Kind::Reduction, row.track, row.rank, static_cast<int>(reduction - reductions.begin())};
+    if (const auto span = laneSpanAt(scene, row.track, row.rank, true, time, margin); span && inTraffic) {
+        return *span;
     }
     const Target compute = inComputeLane(scene, row.track, row.rank, time);
     if (track.transfersBlock() ? compute.kind == Kind::Gap : inTraffic) {

@@ -25,13 +25,6 @@ void drawTraffic(QPainter& painter, RectBatch& rects, const Scene& scene, const 
     const Track& track = scene.tracks[row.track];
     const RankLanes& lanes = track.lanes(row.rank);
     const Palette& palette = scene.palette;
-    const auto fill = [&](const Interval& span, const QRectF& lane, const QColor& colour) {
-        if (span.length() > 0 && scene.frame.time.shows(span)) {
-            // A sliver of background parts one gradient bucket from the next.
-            const QRectF rect = scene.spanRect(span, lane);
-            rects.fill(rect.width() > 4 ? rect.adjusted(1, 0, 0, 0) : rect, colour, 1);
-        }
-    };
     const bool single = !isMerged(scene, track);
     if (single && scene.surface.vector) {
         for (const Transfer& transfer : lanes.transfers) {
@@ -43,11 +36,16 @@ void drawTraffic(QPainter& painter, RectBatch& rects, const Scene& scene, const 
         drawCoverage(painter, scene, transferLane(scene, row), track.index(row.rank).transfers, palette.transfer,
                      single && !track.transfersBlock() ? 0.6 : 0);
     }
-    for (const Reduction& reduction : lanes.reductions) {
-        fill(reduction, row.traffic, palette.reduction);
+    for (const auto& [kind, spans] : lanes.others) {
+        for (const Span& span : spans) {
+            if (span.length() > 0 && scene.frame.time.shows(span)) {
+                // A sliver of background parts one span from the next.
+                const QRectF rect = scene.spanRect(span, runsBeside(kind) ? row.traffic : row.compute);
+                rects.fill(rect.width() > 4 ? rect.adjusted(1, 0, 0, 0) : rect, palette.span(descriptorOf(kind).colour),
+                           1);
+            }
+        }
     }
-    fill(lanes.exposedReduction, row.compute, palette.reduction);
-    fill(lanes.optimizer, row.compute, palette.optimizer);
 }
 
 void drawCriticalPath(QPainter& painter, const Scene& scene, int trackIndex) {

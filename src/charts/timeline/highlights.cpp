@@ -128,9 +128,9 @@ QRectF rectOfTarget(const Scene& scene, const Target& target) {
     if (!span) {
         return target.kind == Target::Kind::None ? QRectF() : row->compute;
     }
-    const QRectF lane = target.kind == Target::Kind::Transfer    ? transferLane(scene, *row)
-                        : target.kind == Target::Kind::Reduction ? row->traffic
-                                                                 : row->compute;
+    const QRectF lane = target.kind == Target::Kind::Transfer                          ? transferLane(scene, *row)
+                        : target.kind == Target::Kind::Span && runsBeside(target.lane) ? row->traffic
+                                                                                       : row->compute;
     return scene.frame.time.shows(*span) ? scene.spanRect(*span, lane) : QRectF();
 }
 

@@ -83,8 +83,7 @@ SceneContents contentsOf(const Scene& scene) {
     for (const Track& track : scene.tracks) {
         all.work |= track.contents().work;
         all.transfers |= track.contents().transfers;
-        all.reductions |= track.contents().reductions;
-        all.optimizer |= track.contents().optimizer;
+        all.lanes |= track.contents().lanes;
         all.chunks = std::max(all.chunks, track.timeline().shape.placement.chunks());
         all.deadlock |= !track.finished();
     }
@@ -167,8 +166,11 @@ Legend ganttLegend(const Scene& scene) {
     addIf(byKind && contents.work[Recompute], {QObject::tr("Recompute"), {palette.recompute}});
     addIf(byKind && contents.work[Collective], {QObject::tr("Exposed collectives"), {palette.communication}});
     addIf(contents.transfers, {QObject::tr("Transfer"), {palette.transfer}});
-    addIf(contents.reductions, {QObject::tr("Gradient reduction"), {palette.reduction}});
-    addIf(contents.optimizer, {QObject::tr("Optimiser"), {palette.optimizer}});
+    for (std::size_t kind = 0; const LaneDescriptor& lane : laneDescriptors) {
+        const QString name = oneLine(lane.name);
+        addIf(contents.lanes[kind++] && std::ranges::count(legend.entries, name, &LegendEntry::text) == 0,
+              {name, {palette.span(lane.colour)}});
+    }
     addIf(true, {QObject::tr("Idle"), {palette.lane}});
     addIf(scene.view.criticalPath, {QObject::tr("Critical path"), {palette.criticalPath}, LegendEntry::Mark::Outline});
     addIf(contents.deadlock, {QObject::tr("Never starts: an arrow points at what it waits for"),

@@ -63,12 +63,8 @@ std::optional<Interval> Scene::spanOf(const Target& target) const {
         return track.gapBefore(target.block());
     case Target::Kind::Transfer:
         return lanes.transfers[target.index];
-    case Target::Kind::Reduction:
-        return lanes.reductions[target.index];
-    case Target::Kind::ExposedReduction:
-        return lanes.exposedReduction;
-    case Target::Kind::Optimizer:
-        return lanes.optimizer;
+    case Target::Kind::Span:
+        return lanes.spansOf(target.lane)[target.index];
     default:
         return std::nullopt;
     }

@@ -7,24 +7,13 @@ namespace bubblescope::charts {
 
 /// Something in a chart that can be pointed at.
 struct Target {
-    enum class Kind {
-        None,
-        Block,
-        Gap,
-        Transfer,
-        Reduction,
-        ExposedReduction,
-        Optimizer,
-        Stuck,
-        Segment,
-        Rank,
-        Memory
-    };
+    enum class Kind { None, Block, Gap, Transfer, Span, Stuck, Segment, Rank, Memory };
 
     Kind kind = Kind::None;
     int track = 0;
     int rank = 0;
-    int index = 0; ///< In its lane or the deadlock's cycle; of the block after a gap; a segment's Loss.
+    int index = 0;   ///< In its lane or the deadlock's cycle; of the block after a gap; a segment's Loss.
+    LaneKind lane{}; ///< Of a span.
 
     [[nodiscard]] BlockRef block() const { return {rank, index}; }
     bool operator==(const Target&) const = default;

@@ -27,9 +27,12 @@ TrackContents contentsOf(const Timeline& timeline) {
         blocks += static_cast<double>(lanes.blocks.size());
         const auto takesTime = [](const Interval& span) { return span.length() > 0; };
         contents.transfers = contents.transfers || std::ranges::any_of(lanes.transfers, takesTime);
-        contents.reductions = contents.reductions || takesTime(lanes.exposedReduction) ||
-                              std::ranges::any_of(lanes.reductions, takesTime);
-        contents.optimizer = contents.optimizer || takesTime(lanes.optimizer);
+        for (const Lane& lane : lanes.others) {
+            if (std::ranges::any_of(lane.spans, takesTime)) {
+                contents.lanes.set(static_cast<std::size_t>(lane.kind));
+                contents.lanesBeside |= runsBeside(lane.kind);
+            }
+        }
         contents.end = std::max(contents.end, lanes.blocks.empty() ? 0 : lanes.blocks.back().end);
     }
     contents.meanBlock /= std::max(1.0, blocks);

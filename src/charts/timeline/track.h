@@ -37,8 +37,8 @@ struct MemoryIndex {
 struct TrackContents {
     std::bitset<WorkKinds> work;
     bool transfers = false;
-    bool reductions = false;
-    bool optimizer = false;
+    std::bitset<laneDescriptors.size()> lanes; ///< By kind, whether it takes time.
+    bool lanesBeside = false;
     double meanBlock = 0;
     double meanForward = 0;
     double end = 0;
@@ -63,7 +63,7 @@ public:
         return isSend(transfer.action.kind) || transfersBlock();
     }
     [[nodiscard]] bool hasTrafficLane() const {
-        return m_contents.reductions || (m_contents.transfers && !transfersBlock());
+        return m_contents.lanesBeside || (m_contents.transfers && !transfersBlock());
     }
     [[nodiscard]] const TrackContents& contents() const { return m_contents; }
     [[nodiscard]] QString title() const;

@@ -50,10 +50,9 @@ void ClusterFusion::refresh() {
 QString ClusterFusion::adviceText(const Evaluation& evaluation) const {
     const auto timeText = [&](double time) { return QString::fromStdString(formatTime(time, evaluation.costs.units)); };
     const auto& ranks = evaluation.timeline.ranks;
-    const auto last =
-        std::ranges::max_element(ranks, {}, [](const RankLanes& lanes) { return lanes.exposedReduction.end; });
-    QString now = tr("The rank that finishes last exposes %1 of gradient reduction.")
-                      .arg(timeText(last->exposedReduction.length()));
+    const auto last = std::ranges::max_element(ranks, {}, &RankLanes::heldUntil);
+    QString now =
+        tr("The rank that finishes last exposes %1 of gradient reduction.").arg(timeText(last->timeIn(LaneRole::Hold)));
     if (m_advised != evaluation.scenario) {
         return now;
     }
