@@ -28,7 +28,7 @@ RankSplit rankSplitOf(const Evaluation& evaluation, const StageLayers& layers, i
     const RankLanes& lanes = evaluation.timeline.ranks[rank];
     const double microbatches = microbatchesOfCell(evaluation.layout);
     RankSplit split{
-        .recompute = analysis.recompute, .optimizer = lanes.optimizer.length(), .bubble = analysis.idle.total()};
+        .recompute = analysis.recompute, .optimizer = lanes.timeIn(LaneRole::Work), .bubble = analysis.idle.total()};
     for (int chunk = 0; chunk < placement.chunks(); ++chunk) {
         const int cell = placement.cellAt(chunk, rank);
         split.forward += microbatches * evaluation.costs.cells[cell].forward.compute;
@@ -37,7 +37,7 @@ RankSplit rankSplitOf(const Evaluation& evaluation, const StageLayers& layers, i
         });
     }
     split.backward = evaluation.layout.shape.forwardOnly ? 0 : analysis.compute - split.forward - split.optimizer;
-    split.traffic[Traffic::Data] += lanes.exposedReduction.length();
+    split.traffic[Traffic::Data] += lanes.timeIn(LaneRole::Hold);
     // Transfers that hold the rank add to its layers' traffic; fused blocks take expert traffic away.
     const double rest = analysis.communication - split.traffic.total();
     if (std::abs(rest) > 1e-9 * analysis.communication) {
@@ -141,9 +141,7 @@ std::optional<FusionAdvice> suggestFusion(const Evaluation& evaluation) {
     }
     const Job& job = evaluation.profile->estimate->job;
     const auto& lanes = evaluation.timeline.ranks;
-    const auto rank = static_cast<int>(
-        std::ranges::max_element(lanes, {}, [](const RankLanes& one) { return one.exposedReduction.end; }) -
-        lanes.begin());
+    const auto rank = static_cast<int>(std::ranges::max_element(lanes, {}, &RankLanes::heldUntil) - lanes.begin());
     const auto gradients = readyGradientsOf({*evaluation.profile, evaluation.plan}, evaluation.layout.placement(), rank,
                                             Granularity::Weights);
     const std::vector<Interval> backwards = lastBackwards(evaluation.timeline, rank);

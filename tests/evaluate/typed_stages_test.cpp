@@ -92,7 +92,7 @@ private slots:
         Evaluation result = run(R"({"parallel":{"microbatches":1},"stages":{"forward":2}})");
         result.costs.ranks[0] = {{}, {{0, 0.5, 1}, {0, 0.5, 3}}, 5};
         const Simulation step = simulate(*result.order, result.costs);
-        QVERIFY((step.timeline.ranks[0].exposedReduction == Interval{6, 8}));
+        QVERIFY((step.timeline.ranks[0].spansOf(LaneKind::ExposedReduction)[0] == Span{{6, 8}}));
         QCOMPARE(step.analysis.stepTime, 13.0);
         QCOMPARE(step.analysis.ranks[0].compute, 11.0);
         QCOMPARE(step.analysis.ranks[0].lost.communication, 2.0);
