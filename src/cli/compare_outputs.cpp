@@ -129,11 +129,11 @@ void CompareOutputs::produce(const Comparison& comparison, const Project& projec
         {"--csv", [&](const auto&) { return csvText(comparisonTable(comparison)); }},
         {"--chart", [&](const auto& path) { return plotDocument(comparison, path); }},
         {"--timelines",
-         [&](const auto& path) {
-             return stackedChartDocument(evaluateAll(scenarios, consoleProgress(console)), path);
-         }},
+         [&](const auto& path) { return chartDocument(evaluateAll(scenarios, consoleProgress(console)), path); }},
         {"--report",
-         [&](const auto& path) { return reportDocument(evaluateAll({first.scenario}).front(), comparison, path); }},
+         [&](const auto& path) {
+             return reportDocument(documentReport(evaluateAll({first.scenario}), comparison), path);
+         }},
         {"--save", [&](const auto& path) { return projectText(saved, path); }},
     });
     if (json) {

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include "base/text.h"
+#include "report/report.h"
 #include "syntax/json/json_text.h"
 
 #include <fmt/format.h>
@@ -16,6 +17,37 @@ std::size_t columnsOf(std::string_view text) {
     const std::size_t field = 2 * text.size();
     return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
 }
+
+void printPart(const Paragraph& paragraph, const Console& console) {
+    constexpr std::array codesOfTones{"", "1", "1;31", "34", "33", "36", "35"};
+    for (const auto& [text, tone] : paragraph.phrases) {
+        console.out << (tone == Tone::Plain
+                            ? printable(text)
+                            : console.styled(printable(text), codesOfTones[static_cast<std::size_t>(tone)]));
+    }
+    console.out << '\n';
+}
+
+void printPart(const Heading& heading, const Console& console) {
+    console.out << '\n' << printable(heading.text) << '\n';
+}
+
+void printPart(const Figures& figures, const Console& console) {
+    for (const Paragraph& line : figures.lines) {
+        printPart(line, console);
+    }
+}
+
+/// The columns before the first figure, or else the first column, name the row.
+void printPart(const Table& table, const Console& console) {
+    std::size_t names = 1;
+    while (names < table.columns.size() && !table.isNumeric(names)) {
+        ++names;
+    }
+    console.printTable(table.textRows(), names);
+}
+
+void printPart(const ChartSlot& /*chart*/, const Console& /*console*/) {}
 
 } // namespace
 
@@ -45,6 +77,13 @@ void Console::printTable(const std::vector<std::vector<std::string>>& rows, std:
             line += (column < leftAligned ? printable(row[column]) + padding : padding + printable(row[column])) + "  ";
         }
         out << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+    }
+}
+
+void Console::printReport(const Report& report) const {
+    out << styled(printable(report.title), "1") << '\n' << printable(report.subtitle) << "\n\n";
+    for (const Report::Part& part : report.parts) {
+        std::visit([this](const auto& each) { printPart(each, *this); }, part);
     }
 }
 

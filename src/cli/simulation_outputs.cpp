@@ -1,9 +1,6 @@
 #include "cli/simulation_outputs.h"
 
 #include "charts/export/documents.h"
-#include "cli/estimate_report.h"
-#include "cli/measured_report.h"
-#include "cli/terminal_report.h"
 #include "report/order_export.h"
 #include "report/result_json.h"
 #include "simulate/waits.h"
@@ -25,9 +22,9 @@ std::vector<std::string> criticalPathNames(const Timeline& timeline) {
     return names;
 }
 
-/// The evaluation, then those of the project's other scenarios that can be simulated.
-std::vector<std::shared_ptr<const Evaluation>> withOtherScenarios(const std::shared_ptr<const Evaluation>& first,
-                                                                  const Project& project, const Console& console) {
+/// On the evaluation, compared with those of the project's other scenarios that can be simulated.
+Report reportWithOtherScenarios(const std::shared_ptr<const Evaluation>& first, const Project& project,
+                                const Console& console) {
     std::vector evaluations{first};
     for (int index = 0; index < std::ssize(project.scenarios); ++index) {
         try {
@@ -39,7 +36,7 @@ std::vector<std::shared_ptr<const Evaluation>> withOtherScenarios(const std::sha
                                        printable(refusal.what()));
         }
     }
-    return evaluations;
+    return documentReport(evaluations, compareEvaluations(evaluations));
 }
 
 void printSensitivity(const Evaluation& evaluation, const Console& console) {
@@ -67,7 +64,8 @@ void SimulationOutputs::addTo(CLI::App& command) {
     files.add(command, "--save", OutputKind::Project, "OUT.bubblescope", "Write a project file");
     command.add_flag("--critical-path", criticalPath, "List the chain of blocks that sets the step time");
     command.add_flag("--sensitivity", sensitivity, "For each stage, the time saved if it were 10% faster");
-    addEstimateOptions(command, extras);
+    command.add_flag("--operators", extras.operators, "List each layer's operators, placements and collectives");
+    command.add_flag("--fusion", extras.fusion, "Suggest the gradient buckets that expose least");
 }
 
 std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& project, const Console& console) const {
@@ -88,9 +86,11 @@ std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& proj
          [&](const auto&) { return orderCsv(*evaluation->order, OrderCsvForm::WithTransfers); }},
         {"--trace", [&](const auto&) { return chromeTraceText(evaluation->timeline, titleOf(*evaluation)); }},
         {"--save", [&](const auto& path) { return projectText(project, path); }},
-        {"--chart", [&](const auto& path) { return chartDocument(evaluation, path); }},
+        {"--chart", [&](const auto& path) { return chartDocument({evaluation}, path); }},
         {"--report",
-         [&](const auto& path) { return reportDocument(withOtherScenarios(evaluation, project, console), path); }},
+         [&](const auto& path) {
+             return reportDocument(reportWithOtherScenarios(evaluation, project, console), path);
+         }},
     });
     return evaluation;
 }
@@ -110,9 +110,7 @@ Json SimulationOutputs::json(const Evaluation& evaluation, const Console& consol
 }
 
 void SimulationOutputs::print(const Evaluation& evaluation, const Console& console) const {
-    printReport(evaluation, console);
-    printEstimateDetails(evaluation, extras, console);
-    printMeasuredReport(evaluation, console);
+    console.printReport(terminalReport(evaluation, extras));
     if (criticalPath) {
         console.out << fmt::format("\nCritical path:\n{}\n", fmt::join(criticalPathNames(evaluation.timeline), " "));
     }

@@ -2,6 +2,7 @@
 
 #include "evaluate/inference.h"
 #include "report/measured_json.h"
+#include "report/verdict.h"
 #include "scenario/scenario_json.h"
 
 #include <nlohmann/json.hpp>
@@ -86,7 +87,7 @@ Json resultJson(const Evaluation& evaluation) {
     result["units"] = evaluation.costs.units == Units::Physical ? "seconds and GiB" : "as given";
     result["bubble"] = {{"real", analysis.bubble.total()}};
     result["bubble"].update(lostJson(analysis.bubble));
-    result["summary"] = biggestLoss(analysis, evaluation.costs.units);
+    result["summary"] = conclusionOf(evaluation);
     result.update(inspectionJson(evaluation.scenario, evaluation));
     result["derived"].update({{"schedule", layout.schedule->name}, {"vpp", layout.vpp()}, {"dp", layout.dp}});
     if (evaluation.costs.memoryLimit) {

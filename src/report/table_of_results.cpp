@@ -18,12 +18,16 @@ struct RankCell {
     TableCell cell;
 };
 
+/// One number of decimals for a whole column, so that the points line up.
+int decimalsFor(double whole, DisplayUnit unit) {
+    return whole > 0 ? std::clamp(3 - static_cast<int>(std::floor(std::log10(whole / unit.size))), 0, 12) : 0;
+}
+
 /// A part of a whole in the whole's unit and to its last digit, so that the parts line up and add up.
 TableCell inUnitOf(TableCell cell, double whole, DisplayUnit unit) {
     // What is left of a difference of equal sums is rounding.
     cell.number = std::abs(*cell.number) > 1e-9 * whole ? *cell.number : 0;
-    const int decimals =
-        whole > 0 ? std::clamp(3 - static_cast<int>(std::floor(std::log10(whole / unit.size))), 0, 12) : 0;
+    const int decimals = decimalsFor(whole, unit);
     const double scale = std::pow(10, decimals);
     cell.text = fmt::format("{:.{}f}{}{}", std::round(*cell.number / unit.size * scale) / scale + 0.0, decimals,
                             unit.symbol.empty() ? "" : " ", unit.symbol);
@@ -93,6 +97,49 @@ Table rankTable(const Analysis& analysis, const StageCosts& costs, RankColumns w
                 }
             }
         }
+    }
+    return table;
+}
+
+Table narrowRankTable(const Analysis& analysis, Units units) {
+    const auto bare = [](double value, double whole, DisplayUnit unit) {
+        return TableCell{fmt::format("{:.{}f}", value / unit.size, decimalsFor(whole, unit)), value};
+    };
+    const double fullest = analysis.peakMemory();
+    Table table{{"", "busy:", "", "", "idle:", "", "", "lost to:", "", "", "peak", "in", ""}};
+    table.rows.push_back({{"rank"},
+                          {"compute"},
+                          {"recompute"},
+                          {"comm"},
+                          {"warm-up"},
+                          {"steady"},
+                          {"cool-down"},
+                          {"ideal"},
+                          {"imbalance"},
+                          {"comm"},
+                          {"memory"},
+                          {"flight"},
+                          {}});
+    for (int index = 0; const RankAnalysis& rank : analysis.ranks) {
+        auto& row = table.rows.emplace_back(1, TableCell::count(index++));
+        for (const double value : {rank.compute, rank.recompute, rank.communication, rank.idle.warmup, rank.idle.steady,
+                                   rank.idle.cooldown, rank.lost.ideal, rank.lost.imbalance, rank.lost.communication}) {
+            row.push_back(bare(value, analysis.stepTime, timeUnitFor(analysis.stepTime, units)));
+        }
+        row.insert(row.end(),
+                   {fullest > 0 ? bare(rank.peak.total, fullest, memoryUnitFor(fullest, units)) : TableCell{"-"},
+                    TableCell::count(rank.peak.inflight),
+                    {rank.fits ? "" : "over"}});
+    }
+    return table;
+}
+
+Table measuredRankTable(const Simulation& measured) {
+    const auto time = [&](double value) { return TableCell::time(value, measured.timeline.units); };
+    Table table{{"Rank", "Busy", "Warm-up", "Steady idle", "Cool-down"}};
+    for (int index = 0; const RankAnalysis& rank : measured.analysis.ranks) {
+        table.rows.push_back({TableCell::count(index++), time(rank.compute + rank.recompute + rank.communication),
+                              time(rank.idle.warmup), time(rank.idle.steady), time(rank.idle.cooldown)});
     }
     return table;
 }

@@ -9,6 +9,11 @@ namespace bubblescope {
 enum class RankColumns { All, When, Why, Memory };
 Table rankTable(const Analysis& analysis, const StageCosts& costs, RankColumns which = RankColumns::All);
 
+/// For the terminal: figures without their units, under titles that run on into the first row.
+Table narrowRankTable(const Analysis& analysis, Units units);
+/// When each rank of a measured step works and waits, for the terminal.
+Table measuredRankTable(const Simulation& measured);
+
 /// The settings that were given, with where each came from.
 Table setupTable(const Scenario& scenario);
 

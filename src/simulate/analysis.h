@@ -55,7 +55,4 @@ struct Analysis {
 /// A measured step's own "when", with its replay's "why" and memory. The difference is unexplained.
 Analysis analyseMeasured(const Timeline& measured, const Analysis& replay);
 
-/// One plain sentence that names the biggest loss and the rank that causes it.
-std::string biggestLoss(const Analysis& analysis, Units units);
-
 } // namespace bubblescope

@@ -128,39 +128,39 @@ private slots:
     }
 
     void aTitleStaysText() {
-        QVERIFY(textOfSvg(chartDocument(fromGallery("uneven"), "chart.SVG")).contains("70B<b>&</b>流水线é"));
-        QVERIFY(textOfSvg(chartDocument(fromGallery("even", {{"name", "a\x01z\n</text>"}}), "a.svg"))
+        QVERIFY(textOfSvg(chartDocument({fromGallery("uneven")}, "chart.SVG")).contains("70B<b>&</b>流水线é"));
+        QVERIFY(textOfSvg(chartDocument({fromGallery("even", {{"name", "a\x01z\n</text>"}})}, "a.svg"))
                     .contains("az</text>"));
     }
 
     void theExtensionChoosesTheFormat() {
         const auto evaluation = fromGallery("uneven");
-        QVERIFY(chartDocument(evaluation, "a.png").starts_with("\x89PNG"));
-        const std::string pdf = chartDocument(evaluation, "a.pdf");
+        QVERIFY(chartDocument({evaluation}, "a.png").starts_with("\x89PNG"));
+        const std::string pdf = chartDocument({evaluation}, "a.pdf");
         QVERIFY(pdf.starts_with("%PDF"));
         QVERIFY(pdf.find("/Subtype /Image") == std::string::npos);
-        VERIFY_CONTAINS(testing::refusalOf([&] { chartDocument(evaluation, "a.jpg"); }), ".png, .svg or .pdf");
+        VERIFY_CONTAINS(testing::refusalOf([&] { chartDocument({evaluation}, "a.jpg"); }), ".png, .svg or .pdf");
     }
 
     void aMillionBlocksMakeASmallFile() {
         const auto evaluation = fromGallery("sixty_four_ranks", {{"parallel", {{"microbatches", 4096}}}});
-        const std::string svg = chartDocument(evaluation, "a.svg");
+        const std::string svg = chartDocument({evaluation}, "a.svg");
         QVERIFY(svg.size() < 5'000'000);
         QVERIFY(textOfSvg(svg).contains("Steptime"));
         QVERIFY2(QByteArray::fromStdString(svg).count("<image") >= 64, "a strip for each rank");
-        const std::string pdf = chartDocument(evaluation, "a.pdf");
+        const std::string pdf = chartDocument({evaluation}, "a.pdf");
         QVERIFY(pdf.size() < 5'000'000);
         QVERIFY(QByteArray::fromStdString(pdf).count("/Subtype /Image") >= 64);
     }
 
     void equalInputGivesEqualBytes() {
         const auto evaluation = fromGallery("uneven");
-        QVERIFY(chartDocument(evaluation, "a.pdf").find("CreationDate") == std::string::npos);
+        QVERIFY(chartDocument({evaluation}, "a.pdf").find("CreationDate") == std::string::npos);
         for (const char* name : {"a.svg", "a.png"}) {
-            const std::string first = chartDocument(evaluation, name);
+            const std::string first = chartDocument({evaluation}, name);
             for (int run = 0; run < 4; ++run) {
                 QHashSeed::resetRandomGlobalSeed(); // As a new process does.
-                QVERIFY2(chartDocument(evaluation, name) == first, name);
+                QVERIFY2(chartDocument({evaluation}, name) == first, name);
             }
         }
     }

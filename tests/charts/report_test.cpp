@@ -1,7 +1,7 @@
 #include "charts/common/label_placer.h"
 #include "charts/common/table_model.h"
 #include "charts/export/documents.h"
-#include "charts/export/report.h"
+#include "charts/export/report_files.h"
 #include "charts/gallery.h"
 #include "charts/plots/variant_plots.h"
 #include "report/table_of_results.h"
@@ -19,10 +19,14 @@ using testing::fromGallery;
 class ReportTest : public QObject {
     Q_OBJECT
 
+    static Report reportOn(const std::vector<std::shared_ptr<const Evaluation>>& evaluations) {
+        return documentReport(evaluations, compareEvaluations(evaluations));
+    }
+
 private slots:
     void htmlHasEverySectionAndNeedsNoOtherFile() {
         const std::string html =
-            reportDocument({fromGallery("model", {{"memory_limit", 1}}), fromGallery("model")}, "a.HTML");
+            reportDocument(reportOn({fromGallery("model", {{"memory_limit", 1}}), fromGallery("model")}), "a.HTML");
         for (const char* part :
              {"<h2>Warnings", "<h2>The estimate", "<h2>Scenarios compared", "<h2>When each rank", "<h2>Why each rank",
               "<h2>Peak memory", "<h2>Setup", "MFU", "<svg", "memory_limit unset"}) {
@@ -34,18 +38,17 @@ private slots:
 
     void namesStayTextInHtml() {
         const auto named = fromGallery("even", {{"name", "<img src=x> %1 & 流"}});
-        const std::string html = reportDocument({named, named}, "a.html");
+        const std::string html = reportDocument(reportOn({named, named}), "a.html");
         QVERIFY(html.find("<img") == std::string::npos);
         VERIFY_CONTAINS(html, "<h1>&lt;img src=x&gt; %1 &amp; 流</h1>");
-        VERIFY_CONTAINS(testing::refusalOf([&] { reportDocument({named}, "a.docx"); }), ".html or .pdf");
+        VERIFY_CONTAINS(testing::refusalOf([&] { reportDocument(reportOn({named}), "a.docx"); }), ".html or .pdf");
     }
 
     void pagesKeepTheirMargins() {
         const std::string longName(3000, 'W');
         for (const auto& first :
              {fromGallery("sixty_four_ranks", {{"name", longName}}), fromGallery("deadlock"), fromGallery("model")}) {
-            const std::vector evaluations{first, fromGallery("even")};
-            for (const Picture& page : pagesOf(reportOf(evaluations, compareEvaluations(evaluations), {}))) {
+            for (const Picture& page : pagesOf(reportOn({first, fromGallery("even")}))) {
                 const QImage image = imageOf(page, 1);
                 const QSize size = image.size();
                 for (const QRect& margin :
@@ -118,10 +121,11 @@ private slots:
 
     void aStoppedReportIsNotWritten() {
         const std::stop_source stopped;
-        const Report report = reportOf({fromGallery("even")}, {}, {.progress = {stopped.get_token()}});
+        const Report report = reportOn({fromGallery("even")});
+        const ChartOptions options{.progress = {stopped.get_token()}};
         stopped.request_stop();
-        QVERIFY_THROWS_EXCEPTION(Cancelled, fileOf(report, ReportFormat::Html));
-        QVERIFY_THROWS_EXCEPTION(Cancelled, fileOf(report, ReportFormat::Pdf));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, fileOf(report, ReportFormat::Html, options));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, fileOf(report, ReportFormat::Pdf, options));
     }
 
     void theTableModelIsSound() {

@@ -1,6 +1,7 @@
 #include "charts/common/captions.h"
 
 #include "charts/timeline/legend.h"
+#include "report/verdict.h"
 
 #include <QObject>
 
@@ -12,8 +13,8 @@ double flowHeader(QPainter* painter, const Scene& scene, const QRectF& rect) {
     const Palette& palette = scene.palette;
     const Evaluation& evaluation = scene.tracks.front().evaluation();
     double y = rect.top();
-    const auto paragraph = [&](const QString& text, const QFont& font, const QColor& colour, double after) {
-        const WrappedText wrapped(text, font, rect.width());
+    const auto paragraph = [&](std::string_view text, const QFont& font, const QColor& colour, double after) {
+        const WrappedText wrapped(oneLine(text), font, rect.width());
         if (painter != nullptr) {
             wrapped.draw(*painter, {rect.left(), y}, colour);
         }
@@ -21,10 +22,10 @@ double flowHeader(QPainter* painter, const Scene& scene, const QRectF& rect) {
     };
     const QFont titleFont = chartFont(20, QFont::DemiBold);
     if (&scene.tracks.back().evaluation() != &evaluation) {
-        paragraph(QObject::tr("Timelines compared"), titleFont, palette.text, 8);
+        paragraph("Timelines compared", titleFont, palette.text, 8);
         return y - rect.top();
     }
-    paragraph(oneLine(titleOf(evaluation)), titleFont, palette.text, 1);
+    paragraph(titleOf(evaluation), titleFont, palette.text, 1);
     paragraph(setupLine(evaluation), chartFont(12), palette.mutedText, 13);
     y += flowFigures(painter, headlineFigures(evaluation), {rect.left(), y, rect.width(), 0}, palette);
     paragraph(verdictOf(evaluation), chartFont(13), evaluation.deadlock ? palette.danger : palette.text, 14);
@@ -33,17 +34,7 @@ double flowHeader(QPainter* painter, const Scene& scene, const QRectF& rect) {
 
 void drawTrackHeading(QPainter& painter, const Scene& scene, const GanttRow& row) {
     const Track& track = scene.tracks[row.track];
-    const Analysis& analysis = track.analysis();
-    const Units units = track.timeline().units;
-    QString figures = QObject::tr("deadlock");
-    if (track.finished()) {
-        figures = QObject::tr("step %1 · bubble %2 of the step")
-                      .arg(timeText(analysis.stepTime, units), percentText(analysis.bubbleShareOfStep()));
-        if (analysis.peakMemory() > 0) {
-            figures += QObject::tr(" · peak memory %1").arg(memoryText(analysis.peakMemory(), units));
-        }
-        figures += analysis.fits ? QString() : QObject::tr(", does not fit");
-    }
+    const QString figures = oneLine(figuresInBrief(track.simulation()));
     const QFont bold = chartFont(12, QFont::DemiBold);
     const QRectF rows = scene.frame.gantt.isEmpty() ? scene.frame.bars : scene.frame.gantt;
     QRectF rest(rows.left(), row.bounds.top() + 3, rows.width(), row.bounds.height() - 3);
@@ -52,7 +43,7 @@ void drawTrackHeading(QPainter& painter, const Scene& scene, const GanttRow& row
     drawLabel(painter, {rest.topLeft(), QSizeF(width, rest.height())}, track.title(), bold, scene.palette.text);
     rest.setLeft(rest.left() + width + 10);
     drawLabel(painter, rest, figures, chartFont(11),
-              track.finished() && analysis.fits ? scene.palette.mutedText : scene.palette.danger);
+              track.finished() && track.analysis().fits ? scene.palette.mutedText : scene.palette.danger);
 }
 
 void drawRankLabels(QPainter& painter, const Scene& scene) {
@@ -87,25 +78,28 @@ void drawRankLabels(QPainter& painter, const Scene& scene) {
 
 } // namespace
 
-double flowFigures(QPainter* painter, const std::vector<Figure>& figures, const QRectF& rect, const Palette& palette) {
+double flowFigures(QPainter* painter, const Figures& figures, const QRectF& rect, const Palette& palette) {
     constexpr double figureHeight = 66;
     const QFont small = chartFont(11);
     const QFont large = chartFont(21, QFont::DemiBold);
     double x = rect.left();
     double y = rect.top();
-    for (const Figure& figure : figures) {
-        const double width = std::ceil(
-            std::max({textWidth(figure.label, small), textWidth(figure.value, large), textWidth(figure.note, small)}));
+    for (const Figure& figure : figures.tiles) {
+        const QString label = oneLine(figure.label);
+        const QString value = oneLine(figure.value);
+        const QString note = oneLine(figure.note);
+        const double width =
+            std::ceil(std::max({textWidth(label, small), textWidth(value, large), textWidth(note, small)}));
         if (x > rect.left() && x + width + 12 > rect.right()) {
             x = rect.left();
             y += figureHeight;
         }
         if (painter != nullptr) {
             painter->fillRect(QRectF(x, y, 2, 54), figure.alarming ? palette.danger : palette.grid);
-            drawLabel(*painter, {x + 11, y, width, 14}, figure.label, small, palette.mutedText);
-            drawLabel(*painter, {x + 11, y + 14, width, 26}, figure.value, large,
+            drawLabel(*painter, {x + 11, y, width, 14}, label, small, palette.mutedText);
+            drawLabel(*painter, {x + 11, y + 14, width, 26}, value, large,
                       figure.alarming ? palette.danger : palette.text);
-            drawLabel(*painter, {x + 11, y + 40, width, 14}, figure.note, small,
+            drawLabel(*painter, {x + 11, y + 40, width, 14}, note, small,
                       figure.alarming ? palette.danger : palette.mutedText);
         }
         x += width + 40;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "charts/common/figures.h"
 #include "charts/timeline/scene.h"
+#include "report/figures.h"
 
 namespace bubblescope::charts {
 
 /// Flows figures across the rectangle from its top, drawing them if there is a painter. Returns their height.
-double flowFigures(QPainter* painter, const std::vector<Figure>& figures, const QRectF& rect, const Palette& palette);
+double flowFigures(QPainter* painter, const Figures& figures, const QRectF& rect, const Palette& palette);
 
 /// Of the title, the headline figures and the verdict above an exported chart.
 double headerHeight(const Scene& scene, double width);

@@ -1,27 +1,27 @@
 #include "charts/common/losses.h"
 
+#include "report/figures.h"
+
 #include <QObject>
+#include <fmt/core.h>
 
 namespace bubblescope::charts {
 namespace {
 
 struct LossKind {
     const char* name;
-    const char* meaning;
+    std::string meaning;
     QColor Palette::*colour;
 };
 
 const LossKind& kindOf(Loss loss) {
-    static constexpr std::array<LossKind, 9> kinds{{
+    static const std::array<LossKind, 9> kinds{{
         {"Warm-up", "Idle before the rank's first block.", &Palette::warmup},
         {"Steady", "Idle between the rank's blocks.", &Palette::steady},
         {"Cool-down", "Idle after the rank's last block.", &Palette::cooldown},
         {"Communication", "The rank is held by transfers or collectives.", &Palette::communication},
-        {"Schedule",
-         "The ideal bubble: the idle time that this order would have with equal stages and free communication.",
-         &Palette::ideal},
-        {"Imbalance", "Waiting for heavier stages. It is negative on a rank that carries more than its share.",
-         &Palette::imbalance},
+        {"Schedule", fmt::format("The ideal bubble: {}", idealBubbleMeaning), &Palette::ideal},
+        {"Imbalance", fmt::format("Waiting for heavier stages. It {}", imbalanceSignMeaning), &Palette::imbalance},
         {"Communication", "How much shorter the step would be without any communication.", &Palette::communication},
         {"Recompute", "Forward work that the rank repeats to save memory.", &Palette::recompute},
         {"Unexplained", "The measured time that the replay does not account for.", &Palette::unexplained},
@@ -109,7 +109,7 @@ QString nameOf(Loss loss) {
 }
 
 QString meaningOf(Loss loss) {
-    return QObject::tr(kindOf(loss).meaning);
+    return QString::fromStdString(kindOf(loss).meaning);
 }
 
 QColor colourOf(Loss loss, const Palette& palette) {

@@ -1,6 +1,6 @@
 #include "charts/export/documents.h"
 
-#include "charts/export/report.h"
+#include "charts/export/report_files.h"
 #include "charts/plots/variant_plots.h"
 
 #include <QApplication>
@@ -27,26 +27,14 @@ std::unique_ptr<QApplication> applicationIfNone() {
 
 } // namespace
 
-std::string chartDocument(const std::shared_ptr<const Evaluation>& evaluation, const std::filesystem::path& path) {
-    return stackedChartDocument({evaluation}, path);
-}
-
-std::string reportDocument(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
-                           const std::filesystem::path& path) {
+std::string reportDocument(const Report& report, const std::filesystem::path& path) {
     const ReportFormat format = reportFormatOf(path);
     const auto application = applicationIfNone();
-    return fileOf(reportOf(evaluations, compareEvaluations(evaluations), {}), format);
+    return fileOf(report, format);
 }
 
-std::string reportDocument(const std::shared_ptr<const Evaluation>& evaluation, const Comparison& comparison,
-                           const std::filesystem::path& path) {
-    const ReportFormat format = reportFormatOf(path);
-    const auto application = applicationIfNone();
-    return fileOf(reportOf({evaluation}, comparison, {}), format);
-}
-
-std::string stackedChartDocument(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
-                                 const std::filesystem::path& path) {
+std::string chartDocument(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
+                          const std::filesystem::path& path) {
     const PictureFormat format = pictureFormatOf(path);
     const auto application = applicationIfNone();
     return fileOf(timelinePicture(evaluations, {}), format);

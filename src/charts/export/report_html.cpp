@@ -1,6 +1,6 @@
 #include "base/resources.h"
 #include "charts/common/drawing.h"
-#include "charts/export/report.h"
+#include "charts/export/report_files.h"
 
 namespace bubblescope {
 namespace {
@@ -32,54 +32,58 @@ QString reportStyle() {
              colours.grid.name(), colours.lane.name());
 }
 
+QString htmlText(std::string_view text) {
+    return charts::oneLine(text).toHtmlEscaped();
+}
+
 /// The text is escaped; the attributes are the caller's own.
-QString htmlElement(const QString& tag, const QString& text, const QString& attributes = {}) {
-    return QStringLiteral("<%1%2>%3</%1>").arg(tag, attributes, text.toHtmlEscaped());
+QString htmlElement(const QString& tag, std::string_view text, const QString& attributes = {}) {
+    return QStringLiteral("<%1%2>%3</%1>").arg(tag, attributes, htmlText(text));
 }
 
 QString alarmClass(bool alarming) {
     return alarming ? QStringLiteral(" class=\"alarming\"") : QString();
 }
 
-QString partHtml(const Report::Heading& heading) {
+QString partHtml(const Heading& heading, const ChartOptions& /*options*/) {
     return htmlElement("h2", heading.text);
 }
 
-QString partHtml(const Report::Paragraph& paragraph) {
-    return htmlElement("p", paragraph.text, alarmClass(paragraph.alarming));
+QString partHtml(const Paragraph& paragraph, const ChartOptions& /*options*/) {
+    return htmlElement("p", paragraph.text(), alarmClass(paragraph.alarming()));
 }
 
-QString partHtml(const std::vector<Figure>& figures) {
+QString partHtml(const Figures& figures, const ChartOptions& /*options*/) {
     QString html = "<dl>";
-    for (const Figure& figure : figures) {
+    for (const Figure& figure : figures.tiles) {
         html += QStringLiteral("<div%1>%2<dd>%3%4</dd></div>")
-                    .arg(alarmClass(figure.alarming), htmlElement("dt", figure.label), figure.value.toHtmlEscaped(),
+                    .arg(alarmClass(figure.alarming), htmlElement("dt", figure.label), htmlText(figure.value),
                          htmlElement("small", figure.note));
     }
     return html + "</dl>";
 }
 
-QString partHtml(const Report::Chart& chart) {
-    const QString svg = QString::fromStdString(fileOf(chart.picture(htmlChartRoom), PictureFormat::Svg));
+QString partHtml(const ChartSlot& chart, const ChartOptions& options) {
+    const QString svg = QString::fromStdString(fileOf(pictureOf(chart, options, htmlChartRoom), PictureFormat::Svg));
     QString drawing = svg.mid(svg.indexOf("<svg"));
     // A browser would show the file's title as a tooltip over the whole chart.
     drawing.remove(drawing.indexOf("<title>"), drawing.indexOf("<desc>") - drawing.indexOf("<title>"));
     return QStringLiteral("<figure role=\"img\" aria-label=\"%1\">%2</figure>")
-        .arg(chart.description.toHtmlEscaped(), drawing);
+        .arg(htmlText(chart.description), drawing);
 }
 
-QString partHtml(const Table& table) {
+QString partHtml(const Table& table, const ChartOptions& /*options*/) {
     QStringList classes;
     QString html = "<div class=\"table\"><table><thead><tr>";
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
         classes << (table.isNumeric(column) ? " class=\"number\"" : "");
-        html += htmlElement("th", charts::oneLine(table.columns[column]), classes.back());
+        html += htmlElement("th", table.columns[column], classes.back());
     }
     html += "</tr></thead><tbody>\n";
     for (const auto& row : table.rows) {
         html += "<tr>";
         for (qsizetype column = 0; column < classes.size(); ++column) {
-            html += htmlElement("td", charts::oneLine(row[column].text), classes[column]);
+            html += htmlElement("td", row[column].text, classes[column]);
         }
         html += "</tr>\n";
     }
@@ -88,7 +92,7 @@ QString partHtml(const Table& table) {
 
 } // namespace
 
-std::string htmlOf(const Report& report) {
+std::string htmlOf(const Report& report, const ChartOptions& options) {
     QStringList lines{"<!DOCTYPE html>",
                       R"(<html lang="en"><head><meta charset="utf-8">)",
                       R"(<meta name="viewport" content="width=device-width, initial-scale=1">)",
@@ -97,11 +101,10 @@ std::string htmlOf(const Report& report) {
                       htmlElement("h1", report.title),
                       htmlElement("p", report.subtitle, " class=\"muted\"")};
     for (const Report::Part& part : report.parts) {
-        report.progress.throwIfCancelled();
-        lines << std::visit([](const auto& each) { return partHtml(each); }, part);
+        options.progress.throwIfCancelled();
+        lines << std::visit([&](const auto& each) { return partHtml(each, options); }, part);
     }
-    lines << htmlElement("footer", charts::oneLine(fmt::format("Bubblescope {}", productVersion())))
-          << "</body></html>\n";
+    lines << htmlElement("footer", fmt::format("Bubblescope {}", productVersion())) << "</body></html>\n";
     return lines.join('\n').toStdString();
 }
 

@@ -1,7 +1,7 @@
 #include "base/resources.h"
 #include "charts/common/captions.h"
 #include "charts/common/plot_canvas.h"
-#include "charts/export/report.h"
+#include "charts/export/report_files.h"
 
 #include <numeric>
 
@@ -41,11 +41,11 @@ std::vector<double> columnWidths(const Table& table) {
 /// Flows a report's parts down pages.
 class PageFlow {
 public:
-    explicit PageFlow(const Report& report) {
+    PageFlow(const Report& report, const ChartOptions& options) : m_options(options) {
         addText(report.title, chartFont(22, QFont::DemiBold), m_colours.text, 2);
         addText(report.subtitle, chartFont(12), m_colours.mutedText, 14);
         for (const Report::Part& part : report.parts) {
-            report.progress.throwIfCancelled();
+            options.progress.throwIfCancelled();
             std::visit([this](const auto& each) { add(each); }, part);
         }
     }
@@ -74,9 +74,9 @@ private:
         m_pages.back().emplace_back([=](QPainter& painter, double) { text.draw(painter, at, colour); });
     }
 
-    void addText(const QString& text, const QFont& font, const QColor& colour, double after, bool alarming = false) {
+    void addText(std::string_view text, const QFont& font, const QColor& colour, double after, bool alarming = false) {
         const double indent = alarming ? 12 : 0;
-        const charts::WrappedText wrapped(text, font, pageBody.width() - indent);
+        const charts::WrappedText wrapped(charts::oneLine(text), font, pageBody.width() - indent);
         makeRoom(wrapped.height());
         if (alarming) {
             fill({pageBody.left(), m_y, 2, wrapped.height()}, m_colours.danger);
@@ -85,18 +85,18 @@ private:
         m_y += wrapped.height() + after;
     }
 
-    void add(const Report::Heading& heading) {
+    void add(const Heading& heading) {
         // A heading takes the start of what follows along.
         makeRoom(190);
         m_y += m_y > pageBody.top() ? 16 : 0;
         addText(heading.text, chartFont(16, QFont::DemiBold), m_colours.text, 6);
     }
 
-    void add(const Report::Paragraph& paragraph) {
-        addText(paragraph.text, chartFont(13), m_colours.text, 8, paragraph.alarming);
+    void add(const Paragraph& paragraph) {
+        addText(paragraph.text(), chartFont(13), m_colours.text, 8, paragraph.alarming());
     }
 
-    void add(const std::vector<Figure>& figures) {
+    void add(const Figures& figures) {
         const QRectF rect(pageBody.left(), m_y, pageBody.width(), 0);
         m_pages.back().emplace_back([=, colours = m_colours](QPainter& painter, double) {
             charts::flowFigures(&painter, figures, rect, colours);
@@ -104,12 +104,12 @@ private:
         m_y += charts::flowFigures(nullptr, figures, rect, m_colours);
     }
 
-    void add(const Report::Chart& chart) {
+    void add(const ChartSlot& chart) {
         // The first chart shrinks to stay with the headline; a later one would rather have a new page.
-        const int natural = chart.picture(pageBody.size().toSize()).size.height();
+        const int natural = pictureOf(chart, m_options, pageBody.size().toSize()).size.height();
         makeRoom(m_hasChart ? natural * 0.85 : leastChartHeight);
         m_hasChart = true;
-        const Picture picture = chart.picture(QSizeF(pageBody.width(), room() - 4).toSize());
+        const Picture picture = pictureOf(chart, m_options, QSizeF(pageBody.width(), room() - 4).toSize());
         const QPointF at(pageBody.left(), m_y + 4);
         m_pages.back().emplace_back([=](QCPPainter& painter, double pixelRatio) {
             painter.translate(at);
@@ -163,6 +163,7 @@ private:
         m_y += rowHeight(cells);
     }
 
+    const ChartOptions& m_options;
     Palette m_colours = Palette::of(Theme::Light);
     std::vector<std::vector<Mark>> m_pages{1};
     bool m_hasChart = false;
@@ -171,8 +172,8 @@ private:
 
 } // namespace
 
-std::vector<Picture> pagesOf(const Report& report) {
-    const PageFlow flow(report);
+std::vector<Picture> pagesOf(const Report& report, const ChartOptions& options) {
+    const PageFlow flow(report, options);
     std::vector<Picture> pages;
     for (const auto& marks : flow.pages()) {
         const QString number = QObject::tr("Bubblescope %1 · page %2 of %3")
@@ -180,8 +181,8 @@ std::vector<Picture> pagesOf(const Report& report) {
                                    .arg(pages.size() + 1)
                                    .arg(flow.pages().size());
         const double share = static_cast<double>(pages.size()) / static_cast<double>(flow.pages().size());
-        pages.push_back({pageSize, [marks, number, share, title = report.title,
-                                    progress = report.progress](QCPPainter& painter, double pixelRatio) {
+        pages.push_back({pageSize, [marks, number, share, title = charts::oneLine(report.title),
+                                    progress = options.progress](QCPPainter& painter, double pixelRatio) {
                              progress.throwIfCancelled();
                              progress.report(share, "drawing the pages");
                              for (const PageFlow::Mark& mark : marks) {

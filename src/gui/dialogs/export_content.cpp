@@ -17,8 +17,8 @@ Picture chartOf(const ExportContent& content, const Progress& progress) {
     return timelinePicture(content.source.evaluations, watchedBy(progress, content.options));
 }
 
-Report reportOn(const ExportContent& content, const Progress& progress) {
-    return reportOf(content.source.evaluations, content.source.comparison, watchedBy(progress, content.options));
+Report reportOn(const ExportSource& source) {
+    return documentReport(source.evaluations, source.comparison);
 }
 
 } // namespace
@@ -46,7 +46,7 @@ Table ExportContent::table() const {
 ExportContent::Preview ExportContent::preview(int page, const Progress& progress) const {
     constexpr double longestSide = 2800;
     const std::vector<Picture> pages =
-        isChart() ? std::vector{chartOf(*this, progress)} : pagesOf(reportOn(*this, progress));
+        isChart() ? std::vector{chartOf(*this, progress)} : pagesOf(reportOn(source), watchedBy(progress, options));
     const auto count = static_cast<int>(pages.size());
     const Picture& shown = pages[std::min(page, count - 1)];
     const double ratio = std::min(2.0, longestSide / std::max(shown.size.width(), shown.size.height()));
@@ -65,8 +65,8 @@ std::string ExportContent::file(const Progress& progress) const {
         constexpr std::array formats{PictureFormat::Png, PictureFormat::Svg, PictureFormat::Pdf};
         return fileOf(chartOf(*this, progress), formats[static_cast<std::size_t>(format)], pixelRatio);
     }
-    return fileOf(reportOn(*this, progress),
-                  format == ExportDialog::Format::ReportHtml ? ReportFormat::Html : ReportFormat::Pdf);
+    return fileOf(reportOn(source), format == ExportDialog::Format::ReportHtml ? ReportFormat::Html : ReportFormat::Pdf,
+                  watchedBy(progress, options));
 }
 
 } // namespace bubblescope

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "charts/common/table_model.h"
-#include "charts/export/report.h"
+#include "charts/export/report_files.h"
 #include "gui/document/document.h"
 
 #include <QDialog>

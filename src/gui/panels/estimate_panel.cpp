@@ -55,8 +55,7 @@ void EstimatePanel::showSubject() {
         m_ui->note->setText(tr("There is no estimate of the current settings."));
         m_ui->table->setTable({m_ui->table->table().columns});
     } else if (layer < 0) {
-        m_ui->note->setText(tr("A row adds up to the step; traffic is what no compute hides. %1")
-                                .arg(QString::fromStdString(m_explanation->trust)));
+        m_ui->note->setText(QString::fromStdString(rankSplitNote + (' ' + m_explanation->trust)));
         m_ui->table->setTable(rankSplitTable(*m_explanation, m_units));
     } else {
         m_ui->note->setText(

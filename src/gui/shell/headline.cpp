@@ -1,9 +1,9 @@
 #include "gui/shell/headline.h"
 
-#include "charts/common/figures.h"
-#include "evaluate/explanation.h"
 #include "gui/shell/theme.h"
 #include "gui/widgets/plain_text.h"
+#include "report/figures.h"
+#include "report/verdict.h"
 
 #include <QBoxLayout>
 #include <QHelpEvent>
@@ -65,7 +65,7 @@ void Headline::refresh() {
     }
     const auto obstacle = m_document.obstacle();
     m_sentence->setText(obstacle ? tr("This is the last result that worked. %1").arg(sentenceOf(*obstacle))
-                                 : sentenceOf(verdictOf(*evaluation).toStdString()));
+                                 : sentenceOf(verdictOf(*evaluation)));
     setStyleProperty(m_sentence, "role", obstacle || evaluation->deadlock ? "error" : "");
     m_figures->setEnabled(!obstacle);
     m_change->setVisible(!obstacle);
@@ -82,7 +82,7 @@ void Headline::refresh() {
 }
 
 void Headline::showFigures(const Evaluation& evaluation) {
-    const std::vector<Figure> figures = headlineFigures(evaluation);
+    const std::vector<Figure> figures = headlineFigures(evaluation).tiles;
     while (m_tiles.size() < figures.size()) {
         auto* box = new QWidget(m_figures);
         const Tile tile{box, plainLabel(box, "caption"), plainLabel(box, "figure"), plainLabel(box, "caption")};
@@ -99,10 +99,10 @@ void Headline::showFigures(const Evaluation& evaluation) {
     for (std::size_t index = 0; index < m_used; ++index) {
         const Figure& figure = figures[index];
         const Tile& tile = m_tiles[index];
-        tile.label->setText(figure.label);
-        tile.value->setText(figure.value);
-        tile.note->setText(figure.note);
-        tile.box->setAccessibleName(figure.label + ' ' + figure.value + ' ' + figure.note);
+        tile.label->setText(QString::fromStdString(figure.label));
+        tile.value->setText(QString::fromStdString(figure.value));
+        tile.note->setText(QString::fromStdString(figure.note));
+        tile.box->setAccessibleName(QString::fromStdString(figure.label + ' ' + figure.value + ' ' + figure.note));
         setStyleProperty(tile.value, "role", figure.alarming ? "alarm" : "figure");
     }
     fitTiles();
@@ -126,13 +126,7 @@ QString Headline::definitions() const {
             lines << m_tiles[index].box->accessibleName();
         }
     }
-    lines << tr("Bubble: the time that ranks spend idle, recomputing or held by communication.");
-    if (const auto explanation = explain(*m_shown)) {
-        lines << QString::fromStdString(explanation->trust);
-        if (explanation->throughput) {
-            lines << QString::fromStdString(fmt::format("MFU: {}\nHFU: {}", mfuDefinition, hfuDefinition));
-        }
-    }
+    lines << QString::fromStdString(headlineDefinitions(*m_shown));
     return asToolTip(lines.join('\n'));
 }
 

@@ -1,4 +1,6 @@
-#include "simulate/analysis.h"
+#include "report/verdict.h"
+
+#include "base/text.h"
 
 #include <fmt/core.h>
 
@@ -36,8 +38,6 @@ std::string blameCommunication(const Analysis& analysis, Units units) {
     return fmt::format("it holds rank {} longest, for {}", rank, formatTime(held.communication, units));
 }
 
-} // namespace
-
 std::string biggestLoss(const Analysis& analysis, Units units) {
     const LostTime& bubble = analysis.bubble;
     const double biggest =
@@ -69,6 +69,37 @@ std::string biggestLoss(const Analysis& analysis, Units units) {
     return sentence("the schedule's own bubble",
                     fmt::format("no one rank causes it, as each idles {} while the pipeline fills and drains",
                                 formatTime(analysis.ranks[0].lost.ideal, units)));
+}
+
+std::string whyItDoesNotFit(const Evaluation& evaluation) {
+    const int rank = evaluation.analysis.fullestRank();
+    const MemoryPeak& peak = evaluation.analysis.ranks[rank].peak;
+    const double held = evaluation.costs.ranks[rank].staticMemory.total();
+    const PipelineShape& shape = evaluation.layout.shape;
+    std::string sentence = fmt::format("Rank {} runs out of memory: it holds {} of activations", rank,
+                                       formatMemory(std::max(0.0, peak.total - held), evaluation.costs.units));
+    // Otherwise what is in flight is pieces of micro-batches.
+    if (shape.placement.chunks() == 1 && shape.seqSplits == 1) {
+        sentence += fmt::format(" for {} in flight", counted(peak.inflight, "micro-batch", "micro-batches"));
+    }
+    if (held > 0) {
+        sentence += fmt::format(", on top of {} of weights and other static memory",
+                                formatMemory(held, evaluation.costs.units));
+    }
+    return sentence + '.';
+}
+
+} // namespace
+
+std::string conclusionOf(const Evaluation& evaluation) {
+    return biggestLoss(evaluation.analysis, evaluation.costs.units);
+}
+
+std::string verdictOf(const Evaluation& evaluation) {
+    if (evaluation.deadlock) {
+        return evaluation.deadlock->description();
+    }
+    return (evaluation.analysis.fits ? "" : whyItDoesNotFit(evaluation) + ' ') + conclusionOf(evaluation);
 }
 
 } // namespace bubblescope
