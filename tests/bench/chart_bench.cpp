@@ -82,8 +82,8 @@ BENCHMARK(firstFrame)->ArgName("ranks")->Arg(16)->Unit(benchmark::kMillisecond);
 void exportVectors(benchmark::State& state) {
     const auto evaluation = millionBlocks(static_cast<int>(state.range(0)));
     for ([[maybe_unused]] const auto iteration : state) {
-        state.counters["svg_bytes"] = static_cast<double>(chartDocument(evaluation, "chart.svg").size());
-        state.counters["pdf_bytes"] = static_cast<double>(chartDocument(evaluation, "chart.pdf").size());
+        state.counters["svg_bytes"] = static_cast<double>(chartDocument({evaluation}, "chart.svg").size());
+        state.counters["pdf_bytes"] = static_cast<double>(chartDocument({evaluation}, "chart.pdf").size());
     }
 }
 BENCHMARK(exportVectors)->ArgName("ranks")->Arg(16)->Arg(128)->Iterations(1)->Unit(benchmark::kMillisecond);

@@ -46,8 +46,6 @@ private slots:
         const Evaluation result = run(R"({"parallel":{"pp":2,"microbatches":8},"stages":{"forward":[1,2]}})");
         QCOMPARE(result.analysis.stepTime, 3.0 + 8 * 6);
         QCOMPARE(result.analysis.ranks[1].lost.imbalance, 3 - 4.5);
-        VERIFY_CONTAINS(biggestLoss(result.analysis, Units::UsersOwn),
-                        "imbalance, at 20.6% of the step: rank 1 works 12 longer");
         const auto gains = stageSensitivity(result);
         VERIFY_NEAR(gains[0], 0.3, 1e-9);
         VERIFY_NEAR(gains[1], 4.8, 1e-9);

@@ -1,6 +1,5 @@
 #include "gui/shell/main_window.h"
 
-#include "charts/common/figures.h"
 #include "charts/interaction/timeline_view.h"
 #include "gui/panels/selection_panel.h"
 #include "gui/panels/trace_panel.h"
@@ -15,6 +14,7 @@
 #include "gui/shell/start_page.h"
 #include "gui/shell/theme.h"
 #include "gui/widgets/plain_text.h"
+#include "report/figures.h"
 #include "ui_main_window.h"
 
 #include <QCloseEvent>
@@ -177,7 +177,7 @@ void MainWindow::refreshState() {
           m_ui->exportOrder, m_ui->exportOrderWithTransfers, m_ui->exportTrace, m_ui->synthesise}) {
         action->setEnabled(simulated);
     }
-    m_setupLine->setText(simulated ? setupLine(*outcome.evaluation) : QString());
+    m_setupLine->setText(simulated ? QString::fromStdString(setupLine(*outcome.evaluation)).simplified() : QString());
     const CostSource source = costSourceOf(m_document.scenario());
     m_ui->sensitivity->setEnabled(simulated && !outcome.evaluation->deadlock);
     m_ui->balance->setEnabled(source != CostSource::None &&
