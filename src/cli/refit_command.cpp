@@ -1,8 +1,8 @@
 #include "base/units.h"
+#include "charts/export/documents.h"
 #include "cli/input_options.h"
 #include "cli/output_files.h"
 #include "optimize/calibrate/runs_file.h"
-#include "report/accuracy_plot.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -79,7 +79,7 @@ void addRefitCommand(CLI::App& app, const Console& console) {
         const Refit result = refit(runs, consoleProgress(console));
         options->files.write(
             {{"--save", [&](const auto&) { return markedJson(writeFit(result.fit), OutputKind::Constants); }},
-             {"--plot", [&](const auto&) { return accuracyPlotSvg(runs, result.predictions); }}});
+             {"--plot", [&](const auto&) { return accuracyDocument(runs, result.predictions); }}});
         options->json ? console.print(refitJson(runs, result)) : printRefit(runs, result, console);
     });
 }

@@ -1,5 +1,6 @@
 #include "charts/export/documents.h"
 
+#include "charts/common/drawing.h"
 #include "charts/export/report_files.h"
 #include "charts/plots/variant_plots.h"
 
@@ -44,6 +45,22 @@ std::string plotDocument(const Comparison& comparison, const std::filesystem::pa
     const PictureFormat format = pictureFormatOf(path);
     const auto application = applicationIfNone();
     return fileOf(comparisonPicture(comparison, Palette::of(Theme::Light)), format);
+}
+
+std::string accuracyDocument(std::span<const MeasuredRun> runs, std::span<const RunPrediction> predictions) {
+    const auto application = applicationIfNone();
+    const ErrorSummary errors = accuracyOf(runs, predictions).back().heldOutTime;
+    PlotData plot{.x = {QObject::tr("Measured"), Quantity::Time, Units::Physical},
+                  .y = {QObject::tr("Predicted"), Quantity::Time, Units::Physical},
+                  .tolerance = 0.2,
+                  .note = QObject::tr("Mean error %1, worst %2")
+                              .arg(charts::percentText(errors.mean), charts::percentText(errors.worst))};
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+        plot.points.push_back({runs[run].stepTime, predictions[run].heldOutStepTime});
+    }
+    const QString title =
+        QObject::tr("Step time of %1 runs, each predicted with its source left out of the fit").arg(errors.count);
+    return fileOf(plotsPicture(title, {plot}, Palette::of(Theme::Light), {820, 820}), PictureFormat::Svg);
 }
 
 } // namespace bubblescope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "optimize/calibrate/refit.h"
 #include "report/report.h"
 
 #include <filesystem>
@@ -16,5 +17,8 @@ std::string reportDocument(const Report& report, const std::filesystem::path& pa
 
 /// A comparison's plots, in the formats of a chart.
 std::string plotDocument(const Comparison& comparison, const std::filesystem::path& path);
+
+/// An SVG of step times predicted with each run's source left out, against the measured ones.
+std::string accuracyDocument(std::span<const MeasuredRun> runs, std::span<const RunPrediction> predictions);
 
 } // namespace bubblescope

@@ -32,6 +32,12 @@ void fitAxis(QCPAxis& axis, const std::vector<PlotPoint>& points, double PlotPoi
     axis.setRange(range.lower - margin, range.upper + margin);
 }
 
+/// Where y is `ratio` times x, from edge to edge of the range that the axes share.
+QLineF ratioLine(const QCPAxis& x, const QCPAxis& y, double ratio) {
+    const auto at = [&](double value) { return QPointF(x.coordToPixel(value), y.coordToPixel(value * ratio)); };
+    return {at(x.range().lower / std::min(1.0, ratio)), at(x.range().upper / std::max(1.0, ratio))};
+}
+
 std::pair<double, double> placeOf(const PlotPoint& point) {
     return {point.x, point.y};
 }
@@ -56,6 +62,13 @@ QString valueText(const PlotAxis& axis, double value) {
 
 Legend scatterLegend(const PlotData& plotted, const Palette& colours, bool limitShows) {
     Legend legend;
+    if (!plotted.note.isEmpty()) {
+        legend.entries.push_back({plotted.note, {colours.series(0)}, LegendEntry::Mark::Dot});
+    }
+    if (plotted.tolerance) {
+        legend.entries.push_back(
+            {QObject::tr("%1% off").arg(*plotted.tolerance * 100), {colours.mutedText}, LegendEntry::Mark::Dashes});
+    }
     if (plotted.line == PlotLine::ParetoFront && !joinedPoints(plotted).empty()) {
         legend.entries.push_back({QObject::tr("Best trade-offs"), {colours.series(0)}, LegendEntry::Mark::Dot});
     }
@@ -82,6 +95,14 @@ void ScatterCanvas::setData(const PlotData& plotted) {
     std::ranges::stable_sort(m_data.points, {}, placeOf);
     fitAxis(*xAxis, m_data.points, &PlotPoint::x, m_data.xLimit);
     fitAxis(*yAxis, m_data.points, &PlotPoint::y, m_data.yLimit);
+    if (m_data.tolerance && !m_data.points.empty()) {
+        QCPRange range(m_data.points.front().x, m_data.points.back().x);
+        std::ranges::for_each(m_data.points, [&](const PlotPoint& point) { range.expand(point.y); });
+        for (QCPAxis* axis : {xAxis, yAxis}) {
+            axis->setScaleType(QCPAxis::stLogarithmic);
+            axis->setRange(range.lower / 2, range.upper * 2);
+        }
+    }
     replot();
 }
 
@@ -155,6 +176,12 @@ void ScatterCanvas::paintPoints(QPainter& painter) const {
     std::ranges::transform(joined, std::back_inserter(line),
                            [this](const PlotPoint* point) { return positionOf(*point); });
     painter.setRenderHint(QPainter::Antialiasing);
+    if (const auto off = m_data.tolerance) {
+        for (const double ratio : {1 - *off, 1.0, 1 + *off}) {
+            painter.setPen(QPen(m_colours.mutedText, 1, ratio == 1 ? Qt::SolidLine : Qt::DashLine));
+            painter.drawLine(ratioLine(*xAxis, *yAxis, ratio));
+        }
+    }
     painter.setPen(QPen(withAlpha(m_colours.series(0), 0.6), 1.5));
     painter.drawPolyline(line);
     for (const PlotPoint& point : m_data.points) {

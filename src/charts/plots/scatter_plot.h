@@ -41,6 +41,9 @@ struct PlotData {
     PlotLine line = PlotLine::None;
     std::optional<double> xLimit; ///< A dashed line, such as the memory limit.
     std::optional<double> yLimit;
+    /// For a y that predicts x: the axes share a logarithmic range, with the diagonal and guides this share off it.
+    std::optional<double> tolerance;
+    QString note; ///< On all the points, in the legend.
 };
 
 /// A small plot of labelled points, which the mouse or the arrow keys and Enter choose from.
