@@ -31,18 +31,13 @@ Json comparisonJson(const Comparison& comparison) {
         json["results"].push_back({{"name", variant.label},
                                    {"step_time", analysis.stepTime},
                                    {"time_per_sample", variant.timePerSample()},
-                                   {"bubble",
-                                    {{"real", analysis.bubble.total()},
-                                     {"ideal", analysis.bubble.ideal},
-                                     {"imbalance", analysis.bubble.imbalance},
-                                     {"communication", analysis.bubble.communication},
-                                     {"recompute", analysis.bubble.recompute},
-                                     {"of_step", analysis.bubbleShareOfStep()}}},
+                                   {"bubble", bubbleJson(analysis.bubble)},
                                    {"peak_memory", analysis.peakMemory()},
                                    {"fits", analysis.fits},
                                    {"note", variant.note},
                                    {"diagnostics", diagnosticsJson(variant.diagnostics)},
                                    {"scenario", writeSettings(variant.scenario)}});
+        json["results"].back()["bubble"]["of_step"] = analysis.bubbleShareOfStep();
     }
     return json;
 }

@@ -6,6 +6,6 @@
 namespace bubblescope {
 
 /// The `estimate` object of a result; null for costs that were not estimated.
-Json estimateJson(const Evaluation& evaluation, const EstimateExtras& extras = {});
+Json estimateJson(const Evaluation& evaluation, const EstimateExtras& extras);
 
 } // namespace bubblescope

@@ -1,7 +1,7 @@
 #include "report/result_json.h"
 
 #include "evaluate/inference.h"
-#include "report/measured_json.h"
+#include "replay/measured_findings.h"
 #include "report/verdict.h"
 #include "scenario/scenario_json.h"
 
@@ -44,23 +44,66 @@ Json lostJson(const LostTime& lost) {
             {"recompute", lost.recompute}};
 }
 
+/// When the rank works and waits, followed by more.
+Json whenJson(const RankAnalysis& rank, const Json& more) {
+    Json json{{"compute", rank.compute},
+              {"recompute", rank.recompute},
+              {"communication", rank.communication},
+              {"idle", {{"warmup", rank.idle.warmup}, {"steady", rank.idle.steady}, {"cooldown", rank.idle.cooldown}}}};
+    json.update(more);
+    return json;
+}
+
 Json rankJson(const RankAnalysis& rank, const RankCosts& costs) {
     const StaticMemory& held = costs.staticMemory;
-    return {{"compute", rank.compute},
-            {"recompute", rank.recompute},
-            {"communication", rank.communication},
-            {"idle", {{"warmup", rank.idle.warmup}, {"steady", rank.idle.steady}, {"cooldown", rank.idle.cooldown}}},
-            {"lost", lostJson(rank.lost)},
-            {"peak_memory", rank.peak.total},
-            {"peak_inflight", rank.peak.inflight},
-            {"fits", rank.fits},
-            {"parameters", costs.parameters},
-            {"memory",
-             {{"weights", held.weights},
-              {"gradients", held.gradients},
-              {"optimizer", held.optimizer},
-              {"other", held.other},
-              {"activations", rank.peak.total - held.total()}}}};
+    return whenJson(rank, {{"lost", lostJson(rank.lost)},
+                           {"peak_memory", rank.peak.total},
+                           {"peak_inflight", rank.peak.inflight},
+                           {"fits", rank.fits},
+                           {"parameters", costs.parameters},
+                           {"memory",
+                            {{"weights", held.weights},
+                             {"gradients", held.gradients},
+                             {"optimizer", held.optimizer},
+                             {"other", held.other},
+                             {"activations", rank.peak.total - held.total()}}}});
+}
+
+/// Null when the scenario has no measured figure.
+Json measuredJson(const Evaluation& evaluation) {
+    const Measurement& measured = evaluation.scenario.measured.value_or(Measurement());
+    Json json;
+    if (measured.stepTime) {
+        json["step_time"] = *measured.stepTime;
+    }
+    if (measured.peakMemory) {
+        json["peak_memory"] = *measured.peakMemory;
+    }
+    if (!measured.trace) {
+        return json;
+    }
+    const KeptTrace& trace = *measured.trace;
+    const StepSpread spread = stepSpreadOf(trace);
+    json["dialect"] = trace.dialect;
+    json["replica"] = trace.replica;
+    json["step"] = trace.step;
+    json["spread"] = {{"steps", spread.steps},
+                      {"warmup_steps", trace.warmupSteps},
+                      {"fastest", spread.fastest},
+                      {"median", spread.median},
+                      {"slowest", spread.slowest}};
+    json["replayed"] = evaluation.measured.has_value();
+    if (evaluation.measured) {
+        json["shown_step_time"] = evaluation.measured->analysis.stepTime;
+        json["unexplained"] = evaluation.measured->analysis.stepTime - evaluation.analysis.stepTime;
+        for (const RankAnalysis& rank : evaluation.measured->analysis.ranks) {
+            json["ranks"].push_back(whenJson(rank, {{"unexplained", rank.lost.unexplained}}));
+        }
+    }
+    for (const Finding& finding : measuredFindings(evaluation)) {
+        json["findings"].push_back({{"kind", nameOf(finding.kind)}, {"message", finding.text}});
+    }
+    return json;
 }
 
 } // namespace
@@ -74,6 +117,12 @@ Json diagnosticsJson(const Diagnostics& diagnostics) {
     return list;
 }
 
+Json bubbleJson(const LostTime& bubble) {
+    Json json{{"real", bubble.total()}};
+    json.update(lostJson(bubble));
+    return json;
+}
+
 Json inspectionJson(const Scenario& scenario, const Inspection& inspection) {
     return {{"scenario", writeSettings(scenario)},
             {"derived", derivedJson(inspection.derived)},
@@ -85,8 +134,7 @@ Json resultJson(const Evaluation& evaluation) {
     const Layout& layout = evaluation.layout;
     Json result{{"step_time", analysis.stepTime}, {"fits", analysis.fits}};
     result["units"] = evaluation.costs.units == Units::Physical ? "seconds and GiB" : "as given";
-    result["bubble"] = {{"real", analysis.bubble.total()}};
-    result["bubble"].update(lostJson(analysis.bubble));
+    result["bubble"] = bubbleJson(analysis.bubble);
     result["summary"] = conclusionOf(evaluation);
     result.update(inspectionJson(evaluation.scenario, evaluation));
     result["derived"].update({{"schedule", layout.schedule->name}, {"vpp", layout.vpp()}, {"dp", layout.dp}});

@@ -6,6 +6,7 @@
 namespace bubblescope {
 
 Json diagnosticsJson(const Diagnostics& diagnostics);
+Json bubbleJson(const LostTime& bubble);
 
 /// What `inspect --json` prints: scenario, derived and diagnostics.
 Json inspectionJson(const Scenario& scenario, const Inspection& inspection);

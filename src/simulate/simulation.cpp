@@ -22,10 +22,7 @@ void listAsyncTransfers(Timeline& timeline) {
             }
         };
         for (const Block& block : lanes.blocks) {
-            list(block.action, block.end);
-            if (block.action.fused) {
-                list(lanes.fusedBackwards[block.partner], block.end);
-            }
+            forEachAction(lanes, block, [&](Action action) { list(action, block.end); });
         }
     }
     for (RankLanes& lanes : timeline.ranks) {

@@ -47,10 +47,7 @@ Order orderOf(const Timeline& timeline) {
             order.listsTransfers = true;
         };
         walkInTimeOrder(timeline, lanes, onTransfer, [&](const Block& block) {
-            row.push_back(block.action);
-            if (block.action.fused) {
-                row.push_back(lanes.fusedBackwards[block.partner]);
-            }
+            forEachAction(lanes, block, [&](Action action) { row.push_back(action); });
         });
     }
     return order;

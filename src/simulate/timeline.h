@@ -91,6 +91,14 @@ struct Timeline {
     bool operator==(const Timeline&) const = default;
 };
 
+/// Visits the block's action, and its backward if it is fused.
+void forEachAction(const RankLanes& lanes, const Block& block, const auto& visit) {
+    visit(block.action);
+    if (block.action.fused) {
+        visit(lanes.fusedBackwards[block.partner]);
+    }
+}
+
 /// Visits a rank's blocks, and the transfers between them if those block.
 void walkInTimeOrder(const Timeline& timeline, const RankLanes& lanes, const auto& onTransfer, const auto& onBlock) {
     auto transfer = timeline.transferMode == TransferMode::Blocking ? lanes.transfers.begin() : lanes.transfers.end();

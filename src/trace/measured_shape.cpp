@@ -96,13 +96,6 @@ std::string findMissingAction(const Timeline& timeline) {
 
 } // namespace
 
-void forEachAction(const RankLanes& lanes, const Block& block, const std::function<void(Action)>& visit) {
-    visit(block.action);
-    if (block.action.fused) {
-        visit(lanes.fusedBackwards[block.partner]);
-    }
-}
-
 std::string findShape(Timeline& timeline) {
     if (timeline.ranks.empty() || std::ssize(timeline.ranks) > limits::pipelineRanks) {
         return fmt::format("it has {} pipeline ranks, not 1 to {}", timeline.ranks.size(), limits::pipelineRanks);

@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -49,6 +50,10 @@ struct Worker {
     int tensorRank = 0;
     std::vector<TraceEvent> events;
     std::map<int, double> memoryByStep; ///< Peak, in GiB.
+
+    [[nodiscard]] bool has(EventKind kind) const {
+        return std::ranges::find(events, kind, &TraceEvent::kind) != events.end();
+    }
 };
 
 struct Recording {

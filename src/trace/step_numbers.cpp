@@ -14,9 +14,7 @@ bool everyBlockHas(const std::vector<Worker>& pipeline, std::int32_t TraceEvent:
 }
 
 bool everyRankHas(const std::vector<Worker>& pipeline, EventKind kind) {
-    return std::ranges::all_of(pipeline, [&](const Worker& worker) {
-        return std::ranges::find(worker.events, kind, &TraceEvent::kind) != worker.events.end();
-    });
+    return std::ranges::all_of(pipeline, [&](const Worker& worker) { return worker.has(kind); });
 }
 
 bool endsActivation(EventKind kind) {

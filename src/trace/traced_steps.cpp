@@ -16,10 +16,7 @@ namespace {
 
 /// Where weight gradients are timed apart, what the trace calls the backward is the rest.
 void nameInputGradients(Worker& worker) {
-    const auto has = [&](EventKind kind) {
-        return std::ranges::find(worker.events, kind, &TraceEvent::kind) != worker.events.end();
-    };
-    if (has(EventKind::BackwardWeight) && !has(EventKind::BackwardInput)) {
+    if (worker.has(EventKind::BackwardWeight) && !worker.has(EventKind::BackwardInput)) {
         for (TraceEvent& event : worker.events) {
             event.kind = event.kind == EventKind::Backward && event.stage < 0 ? EventKind::BackwardInput : event.kind;
         }
