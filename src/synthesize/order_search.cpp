@@ -103,10 +103,11 @@ public:
         const double tolerance =
             0.02 * m_goal / static_cast<double>(m_streams.actions()) * static_cast<double>(m_streams.room.size());
         for (const auto until = std::min(workAfter(share), 2 * m_budget); goesOn(until);) {
+            // Drawn one by one, since compilers evaluate arguments in different orders.
+            const bool squeezes = m_random.chance(0.7);
+            const bool backwards = squeezes && m_random.chance(0.5);
             TimedRows next = m_compactor.compacted(
-                m_random.chance(0.7) ? m_compactor.squeezed(current.rows, randomSqueeze(), m_random.chance(0.5))
-                                     : shuffled(current.rows),
-                1);
+                squeezes ? m_compactor.squeezed(current.rows, randomSqueeze(), backwards) : shuffled(current.rows), 1);
             if (next.time <= current.time - tolerance * std::log(1 - m_random.unit())) {
                 current = std::move(next);
                 m_best = current.time < m_best.time ? current : m_best;
