@@ -59,6 +59,15 @@ private slots:
         }
     }
 
+    void versionOneOriginsBecomeKeys() {
+        const Scenario scenario = loadText(R"({"format_version": 1, "scenarios": [{
+    "model": {"mtp_layers": 1}, "parallel": {"zero_stage": 3},
+    "provenance": {"origins": {"model.mtp_layers": "a.yaml: model.model_config.mtp_depth",
+                               "parallel.zero_stage": "ds.json: zero_optimization.stage"}}}]})");
+        COMPARE_KEY(scenario, "parallel.zero_engine", R"("deepspeed")");
+        COMPARE_KEY(scenario, "training.offsets_count_mtp", "true");
+    }
+
     void laterLayersApplyToEveryScenario() {
         const Project project =
             loadTexts({R"({"format_version": 1, "current": 1, "scenarios": [{"name": "a"}, {"name": "b"}]})",
