@@ -31,4 +31,7 @@ std::string counted(std::int64_t count, std::string_view singular, std::string_v
 /// The text with every byte that is not UTF-8 replaced, which JSON needs.
 std::string validUtf8(std::string_view text);
 
+/// The fewest letters to add, drop or change.
+std::size_t editDistance(std::string_view from, std::string_view to);
+
 } // namespace bubblescope

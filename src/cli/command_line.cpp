@@ -70,8 +70,8 @@ int runCommandLine(std::vector<std::string> arguments, const Console& console, c
     }
     app.footer(examples);
     app.parse_complete_callback([&] {
-        if (!app.get_subcommands().empty() &&
-            !(windowInput.files.empty() && windowInput.settings.empty() && windowInput.variables.empty())) {
+        if (!app.get_subcommands().empty() && !(windowInput.files.empty() && windowInput.settings.empty() &&
+                                                windowInput.variables.empty() && windowInput.ignored.empty())) {
             refuse("", "the command must come first, before its files and options.");
         }
     });

@@ -28,15 +28,17 @@ Json comparisonJson(const Comparison& comparison) {
             continue;
         }
         const Analysis& analysis = variant.analysis;
-        json["results"].push_back({{"name", variant.label},
-                                   {"step_time", analysis.stepTime},
-                                   {"time_per_sample", variant.timePerSample()},
-                                   {"bubble", bubbleJson(analysis.bubble)},
-                                   {"peak_memory", analysis.peakMemory()},
-                                   {"fits", analysis.fits},
-                                   {"note", variant.note},
-                                   {"diagnostics", diagnosticsJson(variant.diagnostics)},
-                                   {"scenario", writeSettings(variant.scenario)}});
+        json["results"].push_back(
+            {{"name", variant.label},
+             {"step_time", analysis.stepTime},
+             {"time_per_sample", Comparison::timeFor(variant, "sample")},
+             {"time_per_token", variant.sequence ? Json(Comparison::timeFor(variant, "token")) : Json()},
+             {"bubble", bubbleJson(analysis.bubble)},
+             {"peak_memory", analysis.peakMemory()},
+             {"fits", analysis.fits},
+             {"note", variant.note},
+             {"diagnostics", diagnosticsJson(variant.diagnostics)},
+             {"scenario", writeSettings(variant.scenario)}});
         json["results"].back()["bubble"]["of_step"] = analysis.bubbleShareOfStep();
     }
     return json;

@@ -4,6 +4,7 @@
 #include "frameworks/registry.h"
 #include "project/sources.h"
 #include "scenario/layering.h"
+#include "setup/pricing_gaps.h"
 #include "setup/setting_warnings.h"
 
 #include <CLI/CLI.hpp>
@@ -90,10 +91,14 @@ void InputOptions::addLayersTo(CLI::App& command) {
     command.add_option("--env", variables, "Give a launch script's variable")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
+    command.add_option("--ignore", ignored, "Give figures without this unpriced setting, or without all of them")
+        ->type_name("NAME|all")
+        ->delimiter(',')
+        ->allow_extra_args(false);
 }
 
 LoadRequest InputOptions::request() const {
-    LoadRequest request{{files.begin(), files.end()}, settings};
+    LoadRequest request{.files = {files.begin(), files.end()}, .settings = settings, .ignored = ignored};
     for (const std::string& variable : variables) {
         const std::size_t equals = variable.find('=');
         if (equals == 0 || equals == std::string::npos) {
@@ -143,8 +148,10 @@ void withOrigins(const Scenario& scenario, const std::function<void()>& work) {
         }
         work();
     } catch (const Refusal& refusal) {
-        const std::string source = sourceOf(scenario, refusal.diagnostic().key);
-        std::string text = (source.empty() ? "" : source + ": ") + refusal.what();
+        const bool isUnpriced = refusal.diagnostic().key == ignoreKey;
+        const std::string source = sourceOf(scenario, isUnpriced ? "" : refusal.diagnostic().key);
+        std::string text =
+            (source.empty() ? "" : source + ": ") + (isUnpriced ? refusal.diagnostic().message : refusal.what());
         for (const Diagnostic& note : importNotes(scenario, frameworkOf(scenario))) {
             if (note.severity == Severity::Error && note != refusal.diagnostic()) {
                 text += "\n  also: " + note.text();

@@ -5,17 +5,18 @@
 
 namespace bubblescope {
 
-/// FILE..., --set, --env, --scenario, --reload and --json, which every command on a scenario takes.
+/// FILE..., --set, --env, --ignore, --scenario, --reload and --json, which every command on a scenario takes.
 struct InputOptions {
     std::vector<std::string> files;
     std::vector<std::string> settings;
     std::vector<std::string> variables;
+    std::vector<std::string> ignored;
     std::string scenario;
     bool reload = false;
     bool json = false;
 
     void addTo(CLI::App& command);
-    /// FILE..., --set and --env only.
+    /// FILE..., --set, --env and --ignore only.
     void addLayersTo(CLI::App& command);
 
     [[nodiscard]] LoadRequest request() const;

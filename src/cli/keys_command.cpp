@@ -21,7 +21,7 @@ void listKeys(const Json& schema, const std::string& prefix, std::vector<std::ve
         }
         auto help = key.at("description").get<std::string>();
         if (key.contains("enum")) {
-            help += fmt::format(" One of: {}.", fmt::join(key.at("enum").get<std::vector<std::string>>(), ", "));
+            help += fmt::format(" One of: {}.", fmt::join(choicesIn(key), ", "));
         }
         if (key.contains("default") && !key.contains("defaultInWords")) {
             help += fmt::format(" Default: {}.", key.at("default").dump());

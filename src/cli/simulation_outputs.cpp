@@ -3,6 +3,7 @@
 #include "charts/export/documents.h"
 #include "report/order_export.h"
 #include "report/result_json.h"
+#include "setup/pricing_gaps.h"
 #include "simulate/waits.h"
 #include "trace/trace_export.h"
 
@@ -84,7 +85,10 @@ std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& proj
         {"--order", [&](const auto&) { return orderCsv(*evaluation->order, OrderCsvForm::ComputeOnly); }},
         {"--order-with-transfers",
          [&](const auto&) { return orderCsv(*evaluation->order, OrderCsvForm::WithTransfers); }},
-        {"--trace", [&](const auto&) { return chromeTraceText(evaluation->timeline, titleOf(*evaluation)); }},
+        {"--trace",
+         [&](const auto&) {
+             return chromeTraceText(evaluation->timeline, titleOf(*evaluation) + leftOutRemark(scenario));
+         }},
         {"--save", [&](const auto& path) { return projectText(project, path); }},
         {"--chart", [&](const auto& path) { return chartDocument({evaluation}, path); }},
         {"--report",

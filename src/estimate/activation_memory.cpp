@@ -100,11 +100,11 @@ private:
         case OpKind::Attention: // The log-sum-exp of each query.
             return 4 * elementsOf(result) / static_cast<double>(result.back());
         case OpKind::CrossEntropy: // The probabilities.
-            return m_habits.fusedLoss ? m_priced.operandBytes(op, 0) : 4 * logits(op);
+            return m_habits.loss == LossFusion::Lean ? m_priced.operandBytes(op, 0) : 4 * logits(op);
         case OpKind::RmsNorm: // Unfused, the normalised input before its weight, and a 32-bit copy.
             return m_habits.fusedElementwise ? 0 : 2 * cost.outputBytes;
         case OpKind::GatedActivation: // Unfused, the activated gate.
-            return m_habits.fusedElementwise ? 0 : cost.outputBytes;
+            return m_habits.fusedElementwise && m_habits.fuses(Kernel::Gate) ? 0 : cost.outputBytes;
         default:
             return op.savesMask ? elementsOf(result) : 0;
         }
@@ -114,14 +114,25 @@ private:
         return elementsOf(m_priced.placed.operands[loss.firstOperand]);
     }
 
+    /// For each logit. Megatron's plain loss turns the probabilities into the gradient in place, and its own fusion
+    /// makes
+    /// a second 32-bit copy. PyTorch makes new tensors, and one more for a vocabulary that is cut.
+    [[nodiscard]] double lossGradientBytes() const {
+        if (m_habits.loss == LossFusion::Lean) {
+            return m_habits.pytorchSharding ? 2 : 0;
+        }
+        if (m_habits.pytorchSharding) {
+            return m_priced.mesh[0] > 1 ? 12 : 8;
+        }
+        return m_habits.loss == LossFusion::Native ? 6 : 2;
+    }
+
     /// What exists only while an operator's backward runs.
     [[nodiscard]] double gradientBytes(int index) const {
         const Operator& op = operatorAt(index);
         const OperatorCost& cost = m_priced.costs[index];
         if (op.kind == OpKind::CrossEntropy) {
-            // Megatron's losses turn the probabilities into the gradient in place; PyTorch makes new tensors.
-            const double perLogit = m_habits.fusedLoss ? 0 : 2;
-            return logits(op) * (m_habits.pytorchSharding ? 2 + 3 * perLogit : perLogit);
+            return logits(op) * lossGradientBytes();
         }
         if (isView(op.kind) || op.kind == OpKind::Input) {
             return 0;

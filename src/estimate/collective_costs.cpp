@@ -110,9 +110,11 @@ private:
                 addDispatch(exchange(Collective::AllToAll, Traffic::Expert, m_job.expertGroup,
                                      cost.inputBytes * m_job.sizes.ep * m_job.expertLoad, backward));
             } else {
-                append(exchange(
-                    (kind == Exchange::ExpertGather) != backward ? Collective::AllGather : Collective::ReduceScatter,
-                    Traffic::Expert, m_job.expertTensorGroup, std::max(cost.inputBytes, cost.outputBytes), backward));
+                const bool gathers = kind == Exchange::ExpertGather || kind == Exchange::TokenGather;
+                const bool ofAllTokens = kind == Exchange::TokenGather || kind == Exchange::TokenScatter;
+                append(exchange(gathers != backward ? Collective::AllGather : Collective::ReduceScatter,
+                                Traffic::Expert, ofAllTokens ? m_job.tokenGroup : m_job.expertTensorGroup,
+                                std::max(cost.inputBytes, cost.outputBytes), backward));
             }
         }
     }
@@ -134,15 +136,30 @@ private:
         append(ring, ring.time - m_job.exposedBeside(ring.time, cover));
     }
 
+    /// The dispatch and the combine each hide behind half of the shared experts.
     void addDispatch(PricedCollective dispatch) {
-        if (!m_job.habits.deepEp) {
-            return append(dispatch);
+        if (m_job.habits.dispatcher == MoeDispatcher::DeepEp) {
+            dispatch.time = deepEpTime(dispatch);
         }
+        double cover = 0;
+        for (int index = 0; m_job.habits.overlapsSharedExperts && index < m_priced.whole().end; ++index) {
+            const OperatorCost& cost = m_priced.costs[index];
+            if ((operatorAt(index).modules & bitOf(Module::SharedExperts)) != 0) {
+                cover += (dispatch.backward ? cost.backwardInput + cost.backwardWeight : cost.forward) / 2;
+            }
+        }
+        append(dispatch, m_job.constants.expertHidden * std::min(dispatch.time, cover));
+    }
+
+    [[nodiscard]] double deepEpTime(const PricedCollective& dispatch) const {
         // DeepEP sends a token once to each node, and from there once to each device, that holds one of its experts.
         const auto choices = static_cast<double>(m_priced.placed.results[operatorOfKind(OpKind::Route)].back());
         const GroupSpan group = dispatch.group;
         const double tokens = dispatch.bytes / group.size / choices;
-        const auto reached = [&](double places) { return 1 - std::pow(1 - 1 / places, choices); };
+        const auto reached = [&](double places) {
+            const double open = std::max(1.0, places * m_job.openExperts);
+            return (1 - std::pow(1 - 1 / open, choices)) * open / places;
+        };
         // A port carries tokens for its whole node, whose load evens out over all of the node's experts.
         const double portLoad = m_job.busiestLoad(group.nodes()) / m_job.expertLoad;
         const double across = tokens * portLoad * (group.nodes() - 1) * reached(group.nodes());
@@ -150,8 +167,7 @@ private:
         const double efficiency = m_job.constants.deepEpEfficiency;
         const double seconds =
             m_job.scoring ? 0 : m_job.network.exchangeTime(inside / efficiency, across / efficiency, group);
-        dispatch.time = m_job.trafficCost(Traffic::Expert, seconds, inside + across);
-        append(dispatch);
+        return m_job.trafficCost(Traffic::Expert, seconds, inside + across);
     }
 
     const PricedGraph& m_priced;

@@ -66,6 +66,7 @@ void addShardingBuffers(LayerProfile& profile, const Habits& habits) {
 std::int64_t gradientCount(const LayerProfile& profile) {
     std::size_t count = (profile.head ? profile.head->detail.gradients.size() : 0) +
                         (profile.tail ? profile.tail->detail.gradients.size() : 0);
+    count += profile.prediction ? profile.prediction->detail.gradients.size() : 0;
     for (const int kind : profile.body) {
         count += profile.kinds[kind].detail.gradients.size();
     }

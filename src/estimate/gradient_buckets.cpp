@@ -73,15 +73,18 @@ public:
 
     /// Adds what follows the reductions. `forwardCover` and `backwardCover` are the compute beside which weights can
     /// be gathered and gradients reduced.
-    void finish(double forwardCover, double backwardCover) {
+    void finish(double forwardCover, double backwardCover, int runs) {
         const Habits& habits = m_job.habits;
         double time = habits.gathersForForward ? 0 : gatherTimeOf(m_all, m_job);
         const double gathered = time > 0 ? m_all.total() * bytesOf(habits.type) / habits.reductionBytes : 0;
-        if (habits.overlapsData) {
+        if (habits.overlapsGather) {
             // The next step waits for its first weights only, and for what its first forwards cannot hide.
             const double first = time > 0 ? gatherTimeOf(m_last, m_job) : 0;
-            time = first + m_job.exposedBeside(time - first, forwardCover) +
-                   m_job.constants.interference * std::min(m_reduction, backwardCover);
+            time = first + m_job.exposedBeside(time - first, forwardCover);
+        }
+        time += habits.overlapsData ? m_job.constants.interference * std::min(m_reduction, backwardCover) : 0;
+        if (runs > 1) { // Each earlier run of the pipeline ends the same way.
+            time += (runs - 1) * (time + (habits.overlapsData ? reductionTimeOf(m_last, m_job) : m_reduction));
         }
         append({.time = time}, gathered);
     }
@@ -176,7 +179,7 @@ void addGradientBuckets(StageCosts& costs, const Setup& setup, const Estimate& e
             forward += cell.forward.total();
             backward += cell.backwardInput.total() + cell.backwardWeight.total();
         }
-        buckets.finish(forward * round, backward * round);
+        buckets.finish(forward * round, backward * round, setup.layout.runs);
     }
 }
 

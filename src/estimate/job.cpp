@@ -62,7 +62,7 @@ Job::Job(const Setup& setup, const Pricing& pricing, double dynamicRatio)
       contextGroup(network.spanOf(grids.dense, grids.dense.axesOf("cp"))),
       expertGroup(network.spanOf(grids.expert, grids.expert.axesOf("ep"))),
       expertTensorGroup(network.spanOf(grids.expert, grids.expert.axesOf("tp"))),
-      pipelineAxis(grids.dense.axesOf("pp")) {
+      tokenGroup(network.spanOf(grids.expert, grids.expert.axesOf("tp-ep"))), pipelineAxis(grids.dense.axesOf("pp")) {
     setReplicas(*this, setup.zeroGroup);
     const TrafficRatio ratio = *setup.estimator.ratio;
     m_byteWeight = ratio == TrafficRatio::Static ? staticTrafficRatio : dynamicRatio;
@@ -86,18 +86,20 @@ Job::Job(const Setup& setup, const Pricing& pricing, double dynamicRatio)
     matrixRate = device.matrixRate * sustained * 2 / bytesOf(habits.type);
     fp8Rate = device.fp8Rate.value_or(0) * sustained * constants.fp8Efficiency;
     memoryRate = device.memoryRate * constants.memoryEfficiency;
-    if (habits.unevenExperts && sizes.ep > 1) {
-        m_unevenExperts = *std::get<Architecture>(setup.work).shape.model.experts;
+    if (const auto* architecture = std::get_if<Architecture>(&setup.work)) {
+        const Model& model = architecture->shape.model;
+        m_unevenExperts = habits.unevenExperts && sizes.ep > 1 ? *model.experts : 0;
         expertLoad = busiestLoad(sizes.ep);
+        openExperts = std::min(1.0, static_cast<double>(*model.expertGroupsPerToken) / *model.expertGroups);
     }
 }
 
 double Job::busiestLoad(int places) const {
-    if (m_unevenExperts == 0) {
-        return 1;
-    }
     // The largest of n normal loads lies about sqrt(2 ln n) deviations above their mean.
-    return 1 + constants.expertImbalance * std::sqrt(2 * std::log(places) / std::max(1, m_unevenExperts / places));
+    const double deviations =
+        m_unevenExperts == 0 ? 0 : std::sqrt(2 * std::log(places) / std::max(1, m_unevenExperts / places));
+    const double load = 1 + constants.expertImbalance * deviations;
+    return std::min(load, habits.mostExpertLoad.value_or(load));
 }
 
 double Job::trafficCost(Traffic kind, double seconds, double bytes) const {

@@ -44,6 +44,8 @@ struct Job {
     GroupSpan contextGroup;
     GroupSpan expertGroup;
     GroupSpan expertTensorGroup;
+    GroupSpan tokenGroup; ///< Those two together.
+
     Replicas denseReplicas;
     Replicas expertReplicas;
     RankGrid::Axes pipelineAxis = 0;
@@ -54,6 +56,7 @@ struct Job {
     double memoryRate = 0;
     double expertLoad = 1; ///< The busiest expert-parallel rank's tokens over the mean.
 
+    double openExperts = 1; ///< The share of the experts that the router lets one token choose from.
     /// The share of compute that can hide ZeRO's traffic. That runs a layer apart, so one of a rank's layers hides
     /// none.
     double prefetchCover = 1;

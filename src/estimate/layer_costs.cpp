@@ -28,8 +28,9 @@ public:
     LayerKind assemble(std::string name) && {
         m_kind.name = std::move(name);
         sumOperators();
+        widenResidual();
         countWeights();
-        m_kind.detail.outputBytes = m_passedOn;
+        m_kind.detail.outputBytes = m_passedOn * (m_habits.fp32Residual ? 2 : 1);
         for (const RecomputeMode mode : recomputeModes) {
             const bool isComm = mode == RecomputeMode::Comm || mode == RecomputeMode::Both;
             if (mode != RecomputeMode::None && !m_habits.training) {
@@ -75,6 +76,15 @@ private:
         }
     }
 
+    /// Two sums read and write the residual stream, and two norms read it.
+    void widenResidual() {
+        const double time = m_habits.fp32Residual && m_priced.body && !m_job.scoring
+                                ? 6 * m_passedOn / m_job.memoryRate * m_job.computeFactor
+                                : 0;
+        m_forward.compute += time;
+        m_backward.compute += m_habits.training ? time : 0;
+    }
+
     void countWeights() {
         LayerDetail& detail = m_kind.detail;
         double fp8Elements = 0;
@@ -90,6 +100,7 @@ private:
                 detail.gradients.push_back(weight.role == TensorRole::ExpertWeight
                                                ? WeightCounts{.expert = elements}
                                                : WeightCounts{elements, 0, summed ? elements : 0});
+                detail.gradients.back().narrow = m_habits.fp8Weights && m_priced.costs[index].fp8 ? elements : 0;
                 detail.weights.add(detail.gradients.back());
                 fp8Elements += m_priced.costs[index].fp8 ? elements : 0;
             }
@@ -97,7 +108,7 @@ private:
         m_kind.parameters = std::llround(detail.weights.total());
         m_kind.optimizerTime = optimizerTimeOf(detail.weights, m_job);
         m_kind.staticMemory = staticMemoryOf(detail.weights, m_job);
-        if (m_habits.training && !m_habits.pytorchSharding && !m_habits.gathersForBackward) {
+        if (m_habits.training && !m_habits.pytorchSharding && !m_habits.gathersForBackward && !m_habits.fp8Weights) {
             // Each FP8 weight is cached for the step, as it is and transposed.
             m_kind.staticMemory.weights += 2 * fp8Elements / bytesPerGiB;
         }
@@ -132,6 +143,10 @@ private:
                 sum.traffic[collective.traffic] += collective.exposed;
             }
         }
+        if (mode == RecomputeMode::Full && m_habits.slicedCheckpoints && countsTraffic) {
+            sum.traffic[Traffic::Tensor] +=
+                m_job.collectiveCost(Traffic::Tensor, Collective::AllGather, m_passedOn, m_job.tensorGroup);
+        }
         return sum;
     }
 
@@ -163,6 +178,20 @@ private:
                 m_habits.fusesExperts ? experts * (1 - m_job.constants.interference) : 0};
     }
 
+    [[nodiscard]] ActivationBytes bytesIn(RecomputeMode mode) const {
+        ActivationBytes bytes = activationBytesOf(m_priced, m_range, mode, m_passedOn, m_job);
+        if (m_habits.fp32Residual && m_priced.body &&
+            m_habits.training) { // What the norms save, or else the layer's input.
+            bytes.kept += m_passedOn * (mode == RecomputeMode::Full ? 1 : 2);
+        }
+        if (mode == RecomputeMode::Full && m_habits.slicedCheckpoints) {
+            const double elsewhere = bytes.kept * (1 - 1.0 / m_job.sizes.tp);
+            bytes.kept -= elsewhere;
+            bytes.backwardWorkspace += elsewhere;
+        }
+        return bytes;
+    }
+
     PassCosts passIn(RecomputeMode mode) {
         PassCosts pass;
         double flops = m_executedFlops;
@@ -178,13 +207,17 @@ private:
             pass.backwardInput = blockOf(m_backward.compute * stretch, repeated.compute * stretch, compute * stretch,
                                          (m_habits.gathersForBackward ? m_gather : 0) + m_scatter, backward);
             pass.backwardWeight.compute = m_weightCompute * stretch;
+            if (mode == RecomputeMode::Full && m_habits.repeatsForEachWeight) {
+                pass.recomputeInWeightPass = static_cast<double>(m_kind.detail.gradients.size()) *
+                                             (repeated.compute * stretch + repeated.traffic.total());
+            }
             traffic.add(backward);
         }
         m_kind.detail.traffic[mode] = traffic;
         m_kind.detail.executedFlops[mode] = flops * ranksOfLayer();
         pass.attentionShare = m_attention > 0 ? m_attention / pass.totalTime() : 0;
 
-        const ActivationBytes bytes = activationBytesOf(m_priced, m_range, mode, m_passedOn, m_job);
+        const ActivationBytes bytes = bytesIn(mode);
         const double toGib = *m_job.calibration.activationMemory / bytesPerGiB;
         pass.activationMemory = bytes.kept * toGib;
         pass.weightGradientMemory = bytes.forWeights * toGib;
@@ -228,6 +261,15 @@ void appendLayer(LayerKind& sum, const LayerKind& layer, RecomputeMode mode) {
     detail.modelFlops += layer.detail.modelFlops;
     detail.weights.add(layer.detail.weights);
     detail.gradients.insert(detail.gradients.begin(), layer.detail.gradients.begin(), layer.detail.gradients.end());
+}
+
+LayerKind withSharedWeights(LayerKind layer) {
+    layer.staticMemory = {};
+    layer.parameters = 0;
+    layer.optimizerTime = 0;
+    layer.detail.weights = {};
+    layer.detail.gradients.clear();
+    return layer;
 }
 
 } // namespace bubblescope

@@ -12,4 +12,7 @@ LayerKind layerKindOf(std::string name, const PricedGraph& priced, OperatorRange
 /// Appends a layer, in one mode, to one that has only RecomputeMode::None.
 void appendLayer(LayerKind& sum, const LayerKind& layer, RecomputeMode mode);
 
+/// A further pass through a layer whose weights are counted already.
+LayerKind withSharedWeights(LayerKind layer);
+
 } // namespace bubblescope

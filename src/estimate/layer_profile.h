@@ -38,7 +38,10 @@ struct LayerProfile {
     std::vector<int> body;         ///< The index into `kinds` of each layer to place, in model order.
     std::optional<LayerKind> head; ///< Joins the first stage.
     std::optional<LayerKind> tail; ///< Joins the last stage.
-    StaticMemory constantMemory;   ///< On every rank.
+    /// Multi-token-prediction layers that stand before the tail's stage: in this one, or with the last decoder layer.
+    std::optional<LayerKind> prediction;
+    int predictionStage = 0;
+    StaticMemory constantMemory; ///< On every rank.
 
     MemoryReserve reserve;
     std::shared_ptr<const Estimate> estimate; ///< What an estimated profile was made from; null for a measured one.

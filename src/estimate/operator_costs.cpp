@@ -81,9 +81,7 @@ private:
             m_cost.backwardWeight = streamed(2 * m_cost.outputBytes + m_cost.weightBytes) + accumulation();
             return;
         case OpKind::CrossEntropy:
-            // Unfused, it casts the logits to 32 bits and passes over them once for each step of the softmax.
-            return timeStreams(m_cost.inputBytes * (m_job.habits.fusedLoss ? 2 : 10), 1,
-                               m_job.habits.fusedLoss ? 2 : 8);
+            return timeLoss();
         case OpKind::Route:
             timeStreams(traffic, 1.5, 6);
             m_cost.forward += m_job.habits.unevenExperts ? m_constants.routingSyncUs * 1e-6 : 0;
@@ -91,17 +89,24 @@ private:
         case OpKind::Exchange:
             // Around an all-to-all the data is copied into the order of its destinations.
             if (m_op.exchange == Exchange::ContextAllToAll ||
-                (m_op.exchange == Exchange::ExpertAllToAll && !m_job.habits.deepEp)) {
+                (m_op.exchange == Exchange::ExpertAllToAll && m_job.habits.dispatcher != MoeDispatcher::DeepEp)) {
                 timeStreams(traffic, 1);
             }
             return;
         case OpKind::Softmax:
+            return timeStreams(traffic * m_constants.scoreTraffic * passesOf(Kernel::Softmax), 1.5,
+                               passesOf(Kernel::Softmax));
         case OpKind::Dropout:
             return timeStreams(traffic * m_constants.scoreTraffic, m_op.savesMask ? 1 : 1.5);
+        case OpKind::Permute:
+            return timePermute();
         case OpKind::RmsNorm:
         case OpKind::Rotary:
         case OpKind::GatedActivation: {
-            const double passes = m_job.habits.fusedElementwise ? 1 : m_constants.eagerTraffic;
+            const double own = m_op.kind == OpKind::RmsNorm
+                                   ? 1
+                                   : passesOf(m_op.kind == OpKind::Rotary ? Kernel::Rotary : Kernel::Gate);
+            const double passes = m_job.habits.fusedElementwise ? own : m_constants.eagerTraffic;
             return timeStreams(traffic * passes, m_op.savesInputs ? 1.5 : 1, passes);
         }
         default:
@@ -120,21 +125,46 @@ private:
         m_cost.backwardInput = streamed(bytes * backwardRatio, kernels);
     }
 
+    [[nodiscard]] double passesOf(Kernel kernel) const {
+        return m_job.habits.fuses(kernel) ? 1 : m_constants.eagerTraffic;
+    }
+
+    /// Unfused, it casts the logits to 32 bits and passes over them once for each step of the softmax. Megatron's own
+    /// fusion keeps the cast, and merges half of the steps.
+    void timeLoss() {
+        constexpr std::array passes{10.0, 2.0, 6.0};
+        constexpr std::array kernels{8.0, 2.0, 4.0};
+        const auto loss = static_cast<std::size_t>(m_job.habits.loss);
+        timeStreams(m_cost.inputBytes * passes[loss], 1, kernels[loss]);
+    }
+
+    void timePermute() {
+        const double passes = passesOf(Kernel::Permute);
+        timeStreams((m_cost.inputBytes + m_cost.outputBytes) * passes, m_op.savesInputs || m_op.savesOutput ? 1.5 : 1,
+                    passes);
+    }
+
     /// Adding a fresh gradient to the lasting one.
     [[nodiscard]] double accumulation() const {
         return streamed(m_cost.weightBytes + 2 * m_job.habits.gradientBytes * weightElements());
     }
 
+    [[nodiscard]] double kernelsOfProduct(const MatrixShape& shape) const {
+        return m_op.kind == OpKind::ExpertLinear && !m_job.habits.fuses(Kernel::Experts) ? shape.batch : 1;
+    }
+
     /// The roofline, plus the memory traffic that arithmetic does not hide and the last, part-filled wave of tiles.
     [[nodiscard]] double product(const MatrixShape& shape, double bytes) const {
         constexpr double tileElements = 128 * 256;
-        const double waves = shape.batch * shape.rows * shape.columns / tileElements / m_job.device.multiprocessors;
+        const double kernels = kernelsOfProduct(shape);
+        const double waves =
+            shape.batch / kernels * shape.rows * shape.columns / tileElements / m_job.device.multiprocessors;
         // With fewer tiles than multiprocessors, libraries use smaller tiles or split the inner dim.
         const double arithmetic = shape.flops() / (m_cost.fp8 ? m_job.fp8Rate : m_job.matrixRate) *
                                   (1 + m_constants.tailWave / std::max(waves, 0.5));
         const double memory = bytes / m_job.memoryRate;
         return std::max(arithmetic, memory) + m_constants.matmulMemoryShare * std::min(arithmetic, memory) +
-               streamed(0);
+               streamed(0, kernels);
     }
 
     void timeProduct() {
@@ -160,7 +190,8 @@ private:
             m_cost.backwardInput += streamed(out * m_constants.fp8CastTraffic);
         }
         if (m_op.kind == OpKind::ExpertLinear) {
-            m_cost.launches += m_constants.expertLaunch * shape.batch;
+            m_cost.launches =
+                m_job.habits.fuses(Kernel::Experts) ? 1 + m_constants.expertLaunch * shape.batch : shape.batch;
         }
     }
 

@@ -36,6 +36,9 @@ std::string exchangeReason(Exchange exchange) {
         return "ranks trade their part of the sequence for a part of the heads";
     case Exchange::ExpertAllToAll:
         return "tokens travel between their own rank and their experts' ranks";
+    case Exchange::TokenGather:
+    case Exchange::TokenScatter:
+        return "every rank of the experts' group takes all tokens, and picks its own";
     default:
         return "the ranks that share an expert each need all of its tokens";
     }

@@ -17,11 +17,19 @@ double overShards(Collective collective, double bytesEach, const WeightCounts& w
     });
 }
 
-} // namespace
-
 double shardedElements(const WeightCounts& weights, const Job& job) {
     return overReplicas(weights, job,
                         [](double elements, const Replicas& replicas) { return elements / replicas.shards; });
+}
+
+} // namespace
+
+double ownedElements(const WeightCounts& weights, const Job& job) {
+    if (!job.habits.stateOverAll || job.habits.zeroStage == 0) {
+        return shardedElements(weights, job);
+    }
+    return overReplicas(weights, job,
+                        [](double elements, const Replicas& replicas) { return elements / replicas.all.size; });
 }
 
 StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
@@ -50,11 +58,13 @@ double optimizerTimeOf(const WeightCounts& weights, const Job& job) {
 }
 
 double gatherTimeOf(const WeightCounts& weights, const Job& job) {
-    return overShards(Collective::AllGather, bytesOf(job.habits.type), weights, job);
+    const double saved = weights.narrow > 0 ? weights.narrow / weights.total() : 0;
+    return overShards(Collective::AllGather, bytesOf(job.habits.type) - saved, weights, job);
 }
 
 double scatterTimeOf(const WeightCounts& weights, const Job& job) {
-    return overShards(Collective::ReduceScatter, job.habits.reductionBytes, weights, job);
+    return overShards(job.habits.allReducesShards ? Collective::AllReduce : Collective::ReduceScatter,
+                      job.habits.reductionBytes, weights, job);
 }
 
 double reductionTimeOf(const WeightCounts& weights, const Job& job) {

@@ -6,8 +6,8 @@
 // What weights cost beyond their operators: memory, the optimiser step, and the traffic between their replicas.
 namespace bubblescope {
 
-/// One device's share of the weights that ZeRO shards.
-double shardedElements(const WeightCounts& weights, const Job& job);
+/// The weights whose optimiser state one device holds.
+double ownedElements(const WeightCounts& weights, const Job& job);
 
 /// In GiB.
 StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job);

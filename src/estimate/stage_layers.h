@@ -3,6 +3,8 @@
 #include "estimate/layer_profile.h"
 #include "schedule/layer_plan.h"
 
+#include <algorithm>
+
 namespace bubblescope {
 
 /// Which layers of a profile each stage of a plan holds. It refers to both.
@@ -13,6 +15,10 @@ public:
         m_firstLayer.push_back(0);
         for (const StagePlan& stage : plan) {
             m_firstLayer.push_back(m_firstLayer.back() + stage.layers());
+        }
+        if (profile.prediction) {
+            const auto afterLayers = std::ranges::find(m_firstLayer, m_firstLayer.back()) - m_firstLayer.begin();
+            m_predictionStage = std::max(profile.predictionStage, static_cast<int>(afterLayers) - 1);
         }
     }
 
@@ -25,6 +31,9 @@ public:
         for (int layer = m_firstLayer[stage]; layer < m_firstLayer[stage + 1]; ++layer) {
             visit(m_profile.kinds[m_profile.body[layer]], m_plan[stage].modeOfLayer(layer - m_firstLayer[stage]));
         }
+        if (stage == m_predictionStage) {
+            visit(*m_profile.prediction, RecomputeMode::None);
+        }
         if (stage + 1 == std::ssize(m_plan) && m_profile.tail) {
             visit(*m_profile.tail, RecomputeMode::None);
         }
@@ -32,6 +41,9 @@ public:
 
     /// What one device sends from this stage to the next.
     [[nodiscard]] double bytesAfter(int stage) const {
+        if (m_profile.prediction && stage >= m_predictionStage) {
+            return m_profile.prediction->detail.outputBytes;
+        }
         const int last = m_firstLayer[stage + 1] - 1;
         if (last < 0) {
             return m_profile.head ? m_profile.head->detail.outputBytes : 0;
@@ -43,6 +55,7 @@ private:
     const LayerProfile& m_profile;
     const LayerPlan& m_plan;
     std::vector<int> m_firstLayer;
+    int m_predictionStage = -1;
 };
 
 } // namespace bubblescope

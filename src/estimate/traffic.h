@@ -32,6 +32,7 @@ struct WeightCounts {
     double dense = 0;
     double expert = 0;
     double summed = 0; ///< Those of the dense ones whose gradient is also summed over the tp ranks.
+    double narrow = 0; ///< Those of all that are held and gathered in 8 bits.
 
     [[nodiscard]] double total() const { return dense + expert; }
 
@@ -39,6 +40,7 @@ struct WeightCounts {
         dense += other.dense * factor;
         expert += other.expert * factor;
         summed += other.summed * factor;
+        narrow += other.narrow * factor;
     }
 };
 

@@ -32,7 +32,8 @@ void requireSequenceFits(const ModelShape& shape, const Expansion& expansion, co
                sizes.tp * sizes.cp, shape.heads);
     }
     if (*shape.model.experts > 0 &&
-        static_cast<double>(expansion.sequence) * *shape.model.topK * sizes.expertTp > 0x1p53) {
+        static_cast<double>(expansion.sequence) * *shape.model.topK * sizes.expertTp * expansion.expertPadding >
+            0x1p53) {
         refuse("model.top_k", "seq_len x top_k x expert_tp is past the limit of 2^53. Lower one of them.");
     }
 }
@@ -63,7 +64,10 @@ public:
                       .dropout = habits().dropout,
                       .fusedProjections = habits().fusedProjections,
                       .paddedVocabulary = true,
-                      .withLoss = habits().training} {
+                      .withLoss = habits().training,
+                      .wholeEmbedding = habits().wholeEmbedding,
+                      .gathersTokens = habits().dispatcher == MoeDispatcher::AllGather,
+                      .expertPadding = habits().expertPadding} {
         requireSequenceFits(m_shape, m_expansion, setup.layout);
         const Placement& placement = setup.layout.placement();
         const int lastRank = placement.rankOfCell(placement.cellOfStage(placement.stages() - 1));
@@ -81,6 +85,9 @@ public:
         }
         m_profile.body = m_architecture.layers;
         addTail();
+        if (habits().maskTensor) {
+            addMask();
+        }
         finishProfile(m_profile, std::move(m_estimate), m_setup, m_pinned, diagnostics);
         if (!habits().training) {
             diagnostics.push_back(
@@ -117,23 +124,42 @@ private:
         if ((*model.tiedEmbeddings || predicts) && !m_endsShareRank) {
             m_estimate.tiedElements = m_profile.head->detail.gradients.back().total();
         }
-        if (!predicts) {
-            return;
+        if (predicts) {
+            addPrediction();
         }
-        // Each further token is predicted by a decoder layer between the model's own embedding and output layer.
-        const bool needsTable = !m_endsShareRank && !*model.tiedEmbeddings;
+    }
+
+    /// Each further token is predicted by a decoder layer between the model's own embedding and output layer.
+    void addPrediction() {
+        const Model& model = m_shape.model;
         const LayerKind lookUp =
             layerOf("prediction embedding", embeddingGraph(m_shape, m_expansion, TensorRole::SharedWeight), false);
         const LayerKind join = layerOf("prediction join", predictionGraph(m_shape, m_expansion), false);
         const LayerKind output =
             layerOf("prediction output", outputGraph(m_shape, m_expansion, TensorRole::SharedWeight), false);
-
+        if (habits().predictionStage) {
+            m_profile.predictionStage = *habits().predictionStage;
+            m_profile.prediction.emplace(LayerKind{"prediction layers"}).modes[RecomputeMode::None].emplace();
+            m_profile.prediction->detail.outputBytes = join.detail.outputBytes * (1 + *model.mtpLayers);
+        }
+        LayerKind& holder = m_profile.prediction ? *m_profile.prediction : *m_profile.tail;
+        const bool needsTable = m_profile.prediction || (!m_endsShareRank && !*model.tiedEmbeddings);
         for (int depth = 0; depth < *model.mtpLayers; ++depth) {
-            appendLayer(*m_profile.tail, depth == 0 && needsTable ? *m_profile.head : lookUp, RecomputeMode::None);
-            appendLayer(*m_profile.tail, join, RecomputeMode::None);
-            appendLayer(*m_profile.tail, m_profile.kinds[m_profile.body.back()], habits().predictionMode);
+            const auto append = [&](const LayerKind& layer, RecomputeMode mode) {
+                appendLayer(holder, depth > 0 && *model.mtpRepeated ? withSharedWeights(layer) : layer, mode);
+            };
+            append(depth == 0 && needsTable ? *m_profile.head : lookUp, RecomputeMode::None);
+            append(join, RecomputeMode::None);
+            append(m_profile.kinds[m_profile.body.back()], habits().predictionMode);
             appendLayer(*m_profile.tail, output, RecomputeMode::None);
         }
+    }
+
+    /// One byte for each pair of tokens, on the two stages that read the batch.
+    void addMask() {
+        const double gib = m_estimate.itemsPerMicrobatch * static_cast<double>(m_expansion.sequence) / bytesPerGiB;
+        m_profile.head->staticMemory.other += gib;
+        m_profile.tail->staticMemory.other += m_endsShareRank ? 0 : gib;
     }
 
     const Setup& m_setup;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "estimate/estimate.h"
 #include "evaluate/measured_step.h"
+#include "setup/pricing_gaps.h"
 #include "synthesize/synthesis.h"
 
 #include <algorithm>
@@ -12,18 +13,19 @@ namespace {
 
 std::shared_ptr<const Order> orderFor(const Prepared& prepared, const EvaluationOptions& options) {
     const Layout& layout = prepared.layout;
+    const auto ofStep = [&](Order run) { return std::make_shared<const Order>(repeated(std::move(run), layout.runs)); };
     if (layout.schedule->source == OrderSource::Custom) {
-        return layout.customOrder;
+        return layout.runs == 1 ? layout.customOrder : ofStep(*layout.customOrder);
     }
-    if (layout.schedule->source == OrderSource::Synthesised) {
-        const Evaluation* previous = options.previous;
-        if (previous != nullptr && previous->layout.schedule == layout.schedule &&
-            previous->layout.shape == layout.shape && previous->costs == prepared.costs) {
-            return previous->order;
-        }
-        return std::make_shared<const Order>(synthesise(layout.shape, prepared.costs, options.progress));
+    if (layout.schedule->source == OrderSource::Generated) {
+        return ofStep(generateOrder(*layout.schedule, layout.request()));
     }
-    return std::make_shared<const Order>(generateOrder(*layout.schedule, layout.request()));
+    const Evaluation* previous = options.previous;
+    if (previous != nullptr && previous->layout.schedule == layout.schedule && previous->layout.shape == layout.shape &&
+        previous->layout.runs == layout.runs && previous->costs == prepared.costs) {
+        return previous->order;
+    }
+    return ofStep(synthesise(layout.request().shape, prepared.costs, options.progress));
 }
 
 /// The state's type is an assumption until the user gives it, so they are told where it decides the verdict.
@@ -70,6 +72,7 @@ Evaluation evaluate(const Scenario& scenario, const EvaluationOptions& options) 
 }
 
 Evaluation evaluate(Prepared prepared, const EvaluationOptions& options) {
+    requirePriced(prepared.scenario);
     std::shared_ptr<const Order> order = orderFor(prepared, options);
     options.progress.throwIfCancelled();
     // Latency, and the comparison with a measured step, are figures that are read off the blocks.

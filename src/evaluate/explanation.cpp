@@ -5,6 +5,7 @@
 #include "estimate/gradient_buckets.h"
 #include "estimate/replica_costs.h"
 #include "scenario/layering.h"
+#include "setup/pricing_gaps.h"
 
 #include <nlohmann/json.hpp>
 
@@ -73,7 +74,9 @@ Throughput throughputOf(const Evaluation& evaluation, const StageLayers& layers)
 
 void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
     const EstimatorOptions& options = evaluation.scenario.estimator;
-    if (*options.metric == CostMetric::Flop) {
+    if (const std::string names = namesLeftOut(evaluation.scenario); !names.empty()) {
+        explanation.trust = fmt::format("The figures leave out {}, so their error is unknown.", names);
+    } else if (*options.metric == CostMetric::Flop) {
         explanation.trust = "Times are a relative score in TFLOP, good only for comparing layouts.";
     } else if (leavesCostsOut(evaluation.scenario)) {
         explanation.trust = "The estimator's options leave some costs out, so this is no real step time.";

@@ -3,6 +3,7 @@
 #include "estimate/estimate.h"
 #include "scenario/layering.h"
 #include "schedule/layer_plan.h"
+#include "setup/setup.h"
 
 namespace bubblescope {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 void warnOfLimit(const Scenario& scenario, const Device& device, Diagnostics& warnings) {
     // A framework's config caps memory a little below the device that it was written for.
     constexpr double usualCap = 0.85;
-    if (!scenario.memoryLimit || !device.memoryGib) {
+    if (!hasOwnMemoryLimit(scenario, device) || !device.memoryGib) {
         return;
     }
     const Origin origin = originOf(scenario, "memory_limit");
@@ -53,6 +54,11 @@ Diagnostics profileWarnings(const Scenario& scenario, const LayerProfile& profil
         warnOfLimit(scenario, profile.estimate->job.device, warnings);
         if (const Habits& habits = profile.estimate->job.habits; habits.training) {
             warnOfIdleRecompute(scenario, *profile.estimate, warnings);
+            if (habits.type == DataType::Float && *scenario.training.precision != Precision::Fp32) {
+                warnings.push_back(warning("training.precision",
+                                           "the run is in 32 bits, because this framework mixes precision beside tp or "
+                                           "pp only through FSDP. Use at least two data-parallel ranks."));
+            }
             if (habits.updatedBytes == 4 && *scenario.training.masterDtype != Precision::Fp32) {
                 warnings.push_back(
                     warning("training.master_dtype",

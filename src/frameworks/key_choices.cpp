@@ -14,8 +14,7 @@ std::vector<std::string> choicesOfKey(std::string_view key) {
     if (key == "parallel.schedule" || key == "training.framework") {
         return key == "parallel.schedule" ? scheduleNames() : frameworkNames();
     }
-    const Json& schema = schemaOf(key);
-    return schema.contains("enum") ? schema.at("enum").get<std::vector<std::string>>() : std::vector<std::string>();
+    return choicesIn(schemaOf(key));
 }
 
 } // namespace bubblescope

@@ -23,7 +23,7 @@ public:
     std::int64_t tp;
     std::int64_t cp;
     std::optional<std::int64_t> dp;           ///< Where it is known.
-    std::optional<std::int64_t> microbatches; ///< Where it is known, and there is a pipeline.
+    std::optional<std::int64_t> microbatches; ///< In one run of the pipeline, where there is one and it is known.
     Diagnostics problems;
 
     [[nodiscard]] std::string nameOf(Key key) const { return spellingOf(scenario, key); }

@@ -62,7 +62,7 @@ bool LaunchCheck::requireMicrobatches(std::int64_t least, std::string_view who) 
 
 void checkBatchAndSchedule(LaunchCheck& check) {
     if (const auto count = checkedMicrobatches(check); check.pp > 1) {
-        check.microbatches = count;
+        check.microbatches = check.parallel.microbatchesPerRun ? *check.parallel.microbatchesPerRun : count;
     }
     if (check.framework == nullptr) {
         return;

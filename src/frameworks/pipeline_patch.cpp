@@ -71,12 +71,18 @@ void copyPrecision(Key key, const ConfigValue& type, Patch& patch) {
     }
 }
 
-void warnOfOtherOptimiser(const ConfigValue& name, Patch& patch) {
-    const std::string word = name.word();
-    const auto holds = [&](std::string_view part) { return word.find(part) != std::string::npos; };
-    if (holds("8bit") || !(holds("adam") || holds("lamb") || word == "mcore_distributed_optim" || holds("$"))) {
-        patch.notModelled(name, "an optimiser other than Adam");
+bool isSecondReading(const Scenario& whole) {
+    return !whole.provenance.files.empty();
+}
+
+std::optional<int> replicasIn(const Scenario& whole) {
+    const Parallel& parallel = whole.parallel;
+    const std::int64_t replica = std::int64_t{*parallel.tp} * *parallel.cp * *parallel.pp;
+    if (parallel.dp.isGiven()) {
+        return *parallel.dp;
     }
+    const std::optional<int> devices = whole.cluster.devices;
+    return devices && *devices % replica == 0 ? std::optional(static_cast<int>(*devices / replica)) : std::nullopt;
 }
 
 } // namespace bubblescope

@@ -26,7 +26,10 @@ void setRecomputePlan(const LayerPlan& plan, const Placement& placement, const C
 /// Sets a precision key from a type's name such as "bfloat16", "torch.float16" or "16-mixed", if there is one.
 void copyPrecision(Key key, const ConfigValue& type, Patch& patch);
 
-/// Warns of an optimiser whose state is not Adam's two moments.
-void warnOfOtherOptimiser(const ConfigValue& name, Patch& patch);
+/// Whether `whole` is what all the layers gave, rather than the nothing of a first reading.
+bool isSecondReading(const Scenario& whole);
+
+/// dp, given or left over by the devices.
+std::optional<int> replicasIn(const Scenario& whole);
 
 } // namespace bubblescope

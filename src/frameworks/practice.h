@@ -14,6 +14,11 @@ struct Practice {
         bool pytorch = false;              ///< FSDP: the 32-bit weights are the only lasting copy.
         bool reducesInFp32 = false;        ///< FSDP's gradients cross the network in 32 bits.
         bool allReducesUnderZero1 = false; ///< Stage 1 still all-reduces whole gradients.
+        bool slicesWeights =
+            false; ///< Weights and gradients have the master's type, and a lone backward needs no accumulator.
+        bool mixesPrecisionByFsdp = false; ///< Beside tp or pp, only FSDP casts the weights to 16 bits.
+        bool keepsRemainders =
+            false; ///< Narrow moments bring a master copy of only the 16 bits that a bf16 weight lacks.
     } sharding;
     struct Overlaps {
         bool data = true;
@@ -36,7 +41,8 @@ struct Practice {
         Modules selected = bitOf(Module::CoreAttention);
         bool regathers = true; ///< Gathered inputs are dropped, and gathered again in the backward.
         bool hasCommMode = false;
-        bool stopsEarly = false; ///< It ends at the last tensor that the backward needs.
+        bool stopsEarly = false;           ///< It ends at the last tensor that the backward needs.
+        bool repeatsForEachWeight = false; ///< A weight pass of its own repeats a checkpointed layer for each weight.
     } recompute;
 };
 

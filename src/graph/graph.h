@@ -72,7 +72,15 @@ constexpr bool isMatrixProduct(OpKind kind) {
 }
 
 /// The collectives that are nodes of their own, because their groups are not the tensor-parallel mesh.
-enum class Exchange { ContextRing, ContextAllToAll, ExpertAllToAll, ExpertGather, ExpertScatter };
+enum class Exchange {
+    ContextRing,
+    ContextAllToAll,
+    ExpertAllToAll,
+    ExpertGather,
+    ExpertScatter,
+    TokenGather,
+    TokenScatter
+};
 
 /// The parts of a layer that selective recompute can repeat.
 enum class Module { CoreAttention, Norm, Mlp, MlpActivation, Moe, MoeActivation, MlaUpProjection, SharedExperts };

@@ -20,6 +20,9 @@ struct Expansion {
     bool fusedProjections = true; ///< Query, key and value are one matrix, and so are the MLP's gate and input.
     bool paddedVocabulary = false;
     bool withLoss = true;
+    bool wholeEmbedding = false;
+    bool gathersTokens = false; ///< Every rank of the experts' group gets all tokens, and picks its own.
+    double expertPadding = 1;
 };
 
 /// Where a matrix [inputs, outputs] is cut over the tp ranks.

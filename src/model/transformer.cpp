@@ -39,7 +39,7 @@ Graph embeddingGraph(const ModelShape& shape, const Expansion& expansion, Tensor
     const Shape hidden = layer.tokens(shape.hidden);
     const int ids = tokenInput(layer, "token_ids");
     const int rows = layer.weight("weight", {paddedVocabulary(layer), shape.hidden}, table);
-    layer.graph.tensor(rows).pinned = Sharding::cutAlong(0, 2);
+    layer.graph.tensor(rows).pinned = expansion.wholeEmbedding ? Sharding::replicated(2) : Sharding::cutAlong(0, 2);
     int state = layer.asBoundary(layer.add(OpKind::Embedding, "embedding", {ids, rows}, hidden));
     if (*shape.model.learnedPositions > 0) {
         const int positions = layer.weight("weight", {*shape.model.learnedPositions, shape.hidden}, table);

@@ -61,7 +61,7 @@ Table figureTable(const CalibrationFit& fit) {
     Table table{{"Run", "Figure", "Measured", "Before", "Error", "After", "Error"}};
     for (const CalibratedFigure& figure : fit.figures) {
         const auto cell = [&](double value) {
-            return (figure.isMemory ? TableCell::memory : TableCell::time)(value, Units::Physical);
+            return (figure.kind == FigureKind::Memory ? TableCell::memory : TableCell::time)(value, Units::Physical);
         };
         table.rows.push_back({{figure.run},
                               {figure.name},
@@ -75,7 +75,8 @@ Table figureTable(const CalibrationFit& fit) {
 }
 
 std::string errorsInWords(const CalibrationFit& fit) {
-    return fmt::format("Mean error on the measured figures: {} before, {} after.", formatPercent(fit.errorBefore),
+    return fmt::format("Mean error of the {}: {} before, {} after.",
+                       fit.judgedBy == FigureKind::Step ? "step time" : "peak memory", formatPercent(fit.errorBefore),
                        formatPercent(fit.errorAfter));
 }
 

@@ -11,6 +11,7 @@
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "scenario/settings.h"
+#include "setup/pricing_gaps.h"
 #include "syntax/file_identity.h"
 #include "syntax/files.h"
 #include "trace/trace_paths.h"
@@ -156,6 +157,14 @@ Project stacked(const std::vector<FileLayer>& layers, const Scenario& base) {
     return project;
 }
 
+/// Moves each model config before the first file that only refines a model.
+void putModelsBelowRefinements(std::vector<FileLayer>& layers) {
+    const auto refining = std::ranges::find_if(
+        layers, [](const FileLayer& layer) { return std::ranges::any_of(layer.patches, &Patch::refinesModel); });
+    std::stable_partition(refining, layers.end(),
+                          [](const FileLayer& layer) { return !layer.project && layer.importer->givesModelOnly; });
+}
+
 bool usesOtherLayers(const FileLayer& layer) {
     return !layer.project && layer.importer->usesOtherLayers;
 }
@@ -258,10 +267,11 @@ Project load(const LoadRequest& request) {
             layers.push_back(openLayer(path, start, request));
         }
     }
+    putModelsBelowRefinements(layers);
     Project project = stackedInContext(layers, request, request.variables);
     keepVariables(project, layers, request);
     for (Scenario& scenario : project.scenarios) {
-        scenario = withTracesAndSettings(scenario, traces, request);
+        scenario = withIgnored(withTracesAndSettings(scenario, traces, request), request.ignored);
         giveDefaultName(scenario, layers);
         if (const Framework* framework = frameworkOf(scenario)) {
             scenario.training.framework = framework->name;

@@ -13,7 +13,8 @@ struct LoadRequest {
     std::map<std::string, std::string> variables; ///< For launch scripts.
     Scenario base;                                ///< What the first file is laid over.
     Progress progress;
-    bool reloadsSources = false; ///< A project's scenarios are read again from their own files.
+    bool reloadsSources = false;      ///< A project's scenarios are read again from their own files.
+    std::vector<std::string> ignored; ///< Unpriced names to estimate without.
 };
 
 /// One scenario, unless a project file or a file of several plans gives more; later layers then apply to each.

@@ -45,6 +45,26 @@ void deriveKeysFromOrigins(Scenario& scenario) {
     }
 }
 
+/// Version 1 gave figures beside a warning of what they left out. The warning starts "file: name".
+void deriveUnpricedFromNotes(Scenario& scenario) {
+    std::erase_if(scenario.provenance.notes, [&](const ImportNote& note) {
+        const auto says = [&](std::string_view words) { return note.message.find(words) != std::string::npos; };
+        const bool isOtherSchedule = says("chooses a schedule of") || says("Add that CSV");
+        if (note.severity == Severity::Error ||
+            !(says("is not modelled") || says("are not modelled") || says("is read as a Llama") || isOtherSchedule)) {
+            return false;
+        }
+        const std::string finding = note.message.substr(std::min(note.message.find(": "), note.message.size() - 2) + 2);
+        const std::string name = says("is read as a Llama") ? "model_type" : finding.substr(0, finding.find(' '));
+        const bool ofModel = note.key.starts_with("model.");
+        scenario.unpriced.push_back({name == "the" ? "tower" : name, finding,
+                                     isOtherSchedule ? note.key
+                                     : ofModel       ? "model"
+                                                     : ""});
+        return true;
+    });
+}
+
 /// A colleague's copy has its sources beside it, not under the author's home.
 void lookForSourcesBeside(Scenario& scenario, const std::filesystem::path& folder) {
     renameSources(scenario, [&](const std::filesystem::path& source) {
@@ -95,6 +115,7 @@ void migrateFromVersion1(Scenario& scenario, const std::filesystem::path& folder
     Provenance& provenance = scenario.provenance;
     std::ranges::for_each(provenance.notes, listVariablesAskedFor);
     deriveKeysFromOrigins(scenario);
+    deriveUnpricedFromNotes(scenario);
     lookForSourcesBeside(scenario, folder);
     const bool hasTrace = scenario.measured && scenario.measured->trace;
     if (hasTrace) {
@@ -110,11 +131,18 @@ void migrateFromVersion1(Scenario& scenario, const std::filesystem::path& folder
         withholdAllButSizes(provenance);
         return;
     }
+    // This release finds unpriced settings that the last passed over.
+    for (const Unpriced& found : fresh->unpriced) {
+        if (std::ranges::count(scenario.unpriced, found.name, &Unpriced::name) == 0) {
+            scenario.unpriced.push_back(found);
+        }
+    }
     provenance.variables = fresh->provenance.variables;
     provenance.withheld = fresh->provenance.withheld;
     // Names follow files and folders. Any other difference leaves the files without checksums, as changed ones.
-    if (std::ranges::all_of(changedKeys(scenario, *fresh),
-                            [](const std::string& key) { return key == "name" || key == "model.name"; })) {
+    if (std::ranges::all_of(changedKeys(scenario, *fresh), [](const std::string& key) {
+            return key == "name" || key == "model.name" || key == "unpriced";
+        })) {
         provenance.digests = fresh->provenance.digests;
     }
 }

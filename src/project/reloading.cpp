@@ -20,7 +20,7 @@ Json settingsFromNoFile(const Scenario& scenario) {
         const auto isItsFile = [&](const std::string& file) {
             return origin.isFrom(std::filesystem::path(file).filename().string());
         };
-        if (origin != Origin() && std::ranges::none_of(scenario.provenance.files, isItsFile)) {
+        if (key != "unpriced" && origin != Origin() && std::ranges::none_of(scenario.provenance.files, isItsFile)) {
             kept[pointerTo(key)] = valueAt(settings, key);
             kept["provenance"]["origins"][key] = origin.text();
         }

@@ -2,6 +2,7 @@
 
 #include "estimate/operator_rows.h"
 #include "evaluate/explanation.h"
+#include "setup/pricing_gaps.h"
 
 #include <nlohmann/json.hpp>
 
@@ -73,6 +74,9 @@ Json estimateJson(const Evaluation& evaluation, const EstimateExtras& extras) {
               {"measured_runs", explanation->measuredRuns},
               {"typical_error", explanation->typicalError ? Json(*explanation->typicalError) : Json()},
               {"trust", explanation->trust}};
+    if (!namesLeftOut(evaluation.scenario).empty()) {
+        json.erase("typical_error");
+    }
     if (explanation->throughput) {
         json.update(throughputJson(*explanation->throughput));
     }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "evaluate/explanation.h"
 #include "evaluate/inference.h"
+#include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
 
@@ -46,7 +47,12 @@ void addStepFigures(Figures& figures, const Evaluation& evaluation, const std::o
         figures.tiles.push_back({"Measured step", time, bubbleInBrief(measured->analysis)});
         line.add(fmt::format(" replayed, {} measured", time));
     }
-    figures.tiles.push_back({measured ? "Replayed step" : "Step time", step, stepTimeNote(units, explanation)});
+    const std::string leftOut = namesLeftOut(evaluation.scenario);
+    const std::string note = leftOut.empty() ? stepTimeNote(units, explanation) : "without " + excerpt(leftOut);
+    figures.tiles.push_back({measured ? "Replayed step" : "Step time", step, note});
+    if (!leftOut.empty()) {
+        line.add(", " + note, Tone::Alarm);
+    }
 
     const std::string ofStep = formatPercent(evaluation.analysis.bubbleShareOfStep());
     const std::string ofWork = formatPercent(evaluation.analysis.bubble.total()) + " of useful work";
@@ -161,7 +167,9 @@ std::string setupLine(const Evaluation& evaluation) {
     }
     line += layout.devices() > layout.pp() ? " · " + counted(layout.devices(), "device") : "";
     const auto explanation = explain(evaluation);
-    return explanation ? line + " · " + explanation->device : line;
+    line += explanation ? " · " + explanation->device : "";
+    const std::string leftOut = namesLeftOut(evaluation.scenario);
+    return leftOut.empty() ? line : line + " · without " + excerpt(leftOut);
 }
 
 } // namespace bubblescope

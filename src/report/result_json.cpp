@@ -4,6 +4,7 @@
 #include "replay/measured_findings.h"
 #include "report/verdict.h"
 #include "scenario/scenario_json.h"
+#include "setup/pricing_gaps.h"
 
 #include <nlohmann/json.hpp>
 
@@ -124,9 +125,14 @@ Json bubbleJson(const LostTime& bubble) {
 }
 
 Json inspectionJson(const Scenario& scenario, const Inspection& inspection) {
-    return {{"scenario", writeSettings(scenario)},
-            {"derived", derivedJson(inspection.derived)},
-            {"diagnostics", diagnosticsJson(inspection.diagnostics)}};
+    Json json{{"scenario", writeSettings(scenario)},
+              {"derived", derivedJson(inspection.derived)},
+              {"unpriced", Json::array()},
+              {"diagnostics", diagnosticsJson(inspection.diagnostics)}};
+    for (const Unpriced& each : unpricedOf(scenario)) {
+        json["unpriced"].push_back({{"name", each.name}, {"reason", each.reason}});
+    }
+    return json;
 }
 
 Json resultJson(const Evaluation& evaluation) {

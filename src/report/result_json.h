@@ -8,7 +8,7 @@ namespace bubblescope {
 Json diagnosticsJson(const Diagnostics& diagnostics);
 Json bubbleJson(const LostTime& bubble);
 
-/// What `inspect --json` prints: scenario, derived and diagnostics.
+/// What `inspect --json` prints: scenario, derived, unpriced and diagnostics.
 Json inspectionJson(const Scenario& scenario, const Inspection& inspection);
 
 /// What `simulate --json` prints.

@@ -1,5 +1,7 @@
 #include "report/search_table.h"
 
+#include "setup/pricing_gaps.h"
+
 #include <fmt/format.h>
 
 namespace bubblescope {
@@ -14,13 +16,16 @@ std::string recomputeText(const Training& training) {
 }
 
 std::string remarksOn(const FoundLayout& layout) {
-    std::vector<const char*> remarks;
+    std::vector<std::string> remarks;
     for (const auto& [applies, remark] : {std::pair{layout.onParetoFront, "Pareto"},
                                           {layout.balanced, "balanced"},
                                           {!layout.launchProblems.empty(), "would not launch"}}) {
         if (applies) {
-            remarks.push_back(remark);
+            remarks.emplace_back(remark);
         }
+    }
+    if (const std::string leftOut = namesLeftOut(layout.scenario); !leftOut.empty()) {
+        remarks.push_back("without " + leftOut);
     }
     return fmt::format("{}", fmt::join(remarks, ", "));
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
+#include "setup/pricing_gaps.h"
 
 #include <nlohmann/json.hpp>
 
@@ -73,11 +74,11 @@ std::vector<RankCell> cellsOfRank(const Analysis& analysis, const StageCosts& co
 }
 
 /// A step in seconds and one in the user's own units have no ratio.
-TableCell changeFrom(const Variant& first, const Variant& variant) {
+TableCell changeFrom(const Variant& first, const Variant& variant, std::string_view unit) {
     if (first.refusal || first.units != variant.units) {
         return {};
     }
-    TableCell cell = TableCell::percent(variant.timePerSample() / first.timePerSample() - 1);
+    TableCell cell = TableCell::percent(Comparison::timeFor(variant, unit) / Comparison::timeFor(first, unit) - 1);
     cell.text = (*cell.number >= 0.05 ? "+" : "") + cell.text;
     return cell;
 }
@@ -163,10 +164,10 @@ Table setupTable(const Scenario& scenario) {
 
 Table comparisonTable(const Comparison& comparison) {
     const std::vector<Variant>& variants = comparison.variants;
-    const bool perSample = comparison.batchesDiffer();
+    const std::string_view unit = comparison.unitOfWork();
     Table table{{comparison.shortName(), "Step time"}};
-    if (perSample) {
-        table.columns.emplace_back("Per sample");
+    if (unit != "step") {
+        table.columns.push_back(fmt::format("Per {}", unit));
     }
     table.columns.insert(table.columns.end(), {"Change", "Bubble of step", "Peak memory", "Fits", "Notes"});
     for (const Variant& variant : variants) {
@@ -178,16 +179,16 @@ Table comparisonTable(const Comparison& comparison) {
             continue;
         }
         row.push_back(TableCell::time(analysis.stepTime, variant.units));
-        if (perSample) {
-            row.push_back(TableCell::time(variant.timePerSample(), variant.units));
+        if (unit != "step") {
+            row.push_back(TableCell::time(Comparison::timeFor(variant, unit), variant.units));
         }
-        row.insert(row.end(), {changeFrom(variants.front(), variant),
+        row.insert(row.end(), {changeFrom(variants.front(), variant, unit),
                                TableCell::percent(analysis.bubbleShareOfStep()),
                                TableCell::memory(analysis.peakMemory(), variant.units),
                                {!variant.memoryLimit ? ""
                                 : analysis.fits      ? "yes"
                                                      : "no"},
-                               {variant.note}});
+                               {std::string(trimmed(variant.note + leftOutRemark(variant.scenario)))}});
     }
     return table;
 }

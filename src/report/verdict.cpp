@@ -1,6 +1,7 @@
 #include "report/verdict.h"
 
 #include "base/text.h"
+#include "setup/pricing_gaps.h"
 
 #include <fmt/core.h>
 
@@ -92,7 +93,7 @@ std::string whyItDoesNotFit(const Evaluation& evaluation) {
 } // namespace
 
 std::string conclusionOf(const Evaluation& evaluation) {
-    return biggestLoss(evaluation.analysis, evaluation.costs.units);
+    return biggestLoss(evaluation.analysis, evaluation.costs.units) + leftOutRemark(evaluation.scenario);
 }
 
 std::string verdictOf(const Evaluation& evaluation) {

@@ -19,6 +19,7 @@ struct Importer {
     /// One patch for each plan in the file. The loader adds the file's name to a refusal.
     std::vector<Patch> (*read)(const Source&, const ImportContext&) = nullptr;
     bool usesOtherLayers = false;
+    bool givesModelOnly = false;
 };
 
 } // namespace bubblescope

@@ -22,6 +22,8 @@ constexpr auto replacements = std::to_array<Replacement>({
     {"training.recompute", "training.recompute_layers"},
     {"training.global_batch", "parallel.microbatches"},
     {"parallel.microbatches", "training.global_batch"},
+    {"parallel.microbatches", "parallel.microbatches_per_run"},
+    {"memory_limit", "memory_limit_library"},
     {"parallel.layers_per_stage", "parallel.layer_offsets"},
     {"parallel.layer_offsets", "parallel.layers_per_stage"},
     {"parallel.dp", "cluster.devices"},
@@ -170,6 +172,27 @@ void appendProvenance(Provenance& provenance, const Provenance& added) {
     }
 }
 
+/// What was unpriced and still is, followed by what the patch adds.
+std::vector<Unpriced> unpricedAfter(const Scenario& base, const Json& patch, const Json& document,
+                                    const std::vector<Unpriced>& merged) {
+    const Json* added = findKey(patch, "unpriced");
+    std::vector<Unpriced> all = added != nullptr && added->is_null() ? std::vector<Unpriced>() : base.unpriced;
+    const Json before = all.empty() ? Json() : writeSettings(base);
+    std::erase_if(all, [&](const Unpriced& each) {
+        if (each.key == "model") {
+            const Json* model = findKey(patch, "model");
+            return model != nullptr && !model->is_object();
+        }
+        return !each.key.empty() && valueAt(before, each.key) != valueAt(document, each.key);
+    });
+    for (const Unpriced& each : added != nullptr ? merged : std::vector<Unpriced>()) {
+        if (std::ranges::find(all, each) == all.end()) {
+            all.push_back(each);
+        }
+    }
+    return all;
+}
+
 } // namespace
 
 Scenario layered(const Scenario& base, const Json& patch, const Origin& origin) {
@@ -189,6 +212,7 @@ Scenario layered(const Scenario& base, const Json& patch, const Origin& origin) 
     const Json before = document;
     document.merge_patch(expanded);
     Scenario result = readScenario(document);
+    result.unpriced = unpricedAfter(base, patch, document, result.unpriced);
 
     for (const std::string& key : leafKeys(expanded)) {
         // What was found in a file still holds when the user repeats its value.

@@ -75,6 +75,9 @@ struct Model {
     Setting<bool> sharedExpertGate{false};
     Setting<bool> attentionSinks{false};
     std::optional<bool> dropout;
+    Setting<bool> mtpRepeated{false};
+    Setting<int> expertGroups{1};
+    Setting<int> expertGroupsPerToken{1};
 
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds layerCount{0, limits::layers};
@@ -117,6 +120,10 @@ struct Model {
         field("shared_expert_gate", self.sharedExpertGate, "A learned gate scales the shared experts.");
         field("attention_sinks", self.attentionSinks, "Each head has a learned sink.");
         field("dropout", self.dropout, {"Training uses dropout.", "as is usual for the framework and model"});
+        field("mtp_repeated", self.mtpRepeated, "One multi-token-prediction layer's weights serve all depths.");
+        field("expert_groups", self.expertGroups, "Groups that the router puts the experts in.", Bounds{1, 1 << 20});
+        field("expert_groups_per_token", self.expertGroupsPerToken, "Groups that one token's experts come from.",
+              Bounds{1, 1 << 20});
     }
     bool operator==(const Model&) const = default;
 };

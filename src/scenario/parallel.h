@@ -39,6 +39,10 @@ struct Parallel {
     std::optional<Matrix> layersPerStage;
     std::optional<Matrix> layerOffsets;
     Setting<std::string> rankOrder{"tp-cp-dp-pp"};
+    std::optional<int> microbatchesPerRun;
+    std::optional<int> mtpStage;
+    Setting<bool> zeroStateOverAll{false};
+    Setting<bool> wholeEmbedding{false};
 
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds degree{1, limits::devices};
@@ -68,6 +72,18 @@ struct Parallel {
               "Layers by [chunk][rank] beyond layers div stages, for when the layer count comes from another file.",
               Bounds{-limits::layers, limits::layers, true});
         field("rank_order", self.rankOrder, "How the axes map to devices; the leftmost varies fastest.");
+        field("microbatches_per_run", self.microbatchesPerRun,
+              {"Micro-batches after which the pipeline drains and starts again.", "all of the step's"},
+              Bounds{1, limits::actions});
+        field(
+            "mtp_stage", self.mtpStage,
+            {"The stage of the multi-token-prediction layers, counted from 0. They never come before a decoder layer.",
+             "the last"},
+            anyCount);
+        field("zero_state_over_all", self.zeroStateOverAll,
+              "The optimiser's state is sharded over all replicas, whatever zero_group is.");
+        field("whole_embedding", self.wholeEmbedding,
+              "Without a pipeline, every tp rank holds the whole embedding table.");
     }
     bool operator==(const Parallel&) const = default;
 };

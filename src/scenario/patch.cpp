@@ -80,6 +80,7 @@ bool Patch::copyFlag(Key key, const ConfigValue& from, bool fallback) {
 }
 
 void Patch::replaceModel(std::initializer_list<std::string_view> kept) {
+    m_replacesModel = true;
     for (const auto& item : schemaOf("model").at("properties").items()) {
         if (std::ranges::find(kept, item.key()) == kept.end() && !m_settings["model"].contains(item.key())) {
             m_settings["model"][item.key()] = nullptr;
@@ -101,26 +102,17 @@ void Patch::addSource(const std::filesystem::path& path, std::string_view text) 
     m_digests[sourceName(path)] = digestOfText(text);
 }
 
-void Patch::notModelled(const ConfigValue& setting, std::string_view subject) {
+void Patch::unpriced(const ConfigValue& setting, std::string_view reason, Key key, Key needs) {
     if (setting.isOn()) {
-        warn("", "{} is set, but {} is not modelled. The real time and memory will differ.", setting.name(), subject);
+        unpriced(setting.name(), reason, key, needs);
     }
 }
 
-void Patch::warnOfUnreadKeys(const ConfigValue& section, const std::vector<std::string>& known) {
-    std::vector<std::string> unread;
-    for (const auto& item : section.json().items()) {
-        if (std::ranges::find(known, item.key()) == known.end()) {
-            unread.push_back(item.key());
-        }
-    }
-    if (section && !section.json().is_object()) {
-        section.refuseAsNot("a section of keys");
-    }
-    if (!unread.empty()) {
-        warn("", "{} has {}, which the figures leave out. Check the spelling.", section.name(),
-             excerpt(fmt::format("{}", fmt::join(unread, ", "))));
-    }
+void Patch::unpriced(std::string_view name, std::string_view reason, Key key, Key needs) {
+    m_settings["unpriced"].push_back({{"name", validUtf8(name.size() > 100 ? excerpt(name) : std::string(name))},
+                                      {"reason", validUtf8(reason)},
+                                      {"key", key.text()},
+                                      {"needs", needs.text()}});
 }
 
 void Patch::warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys) {
@@ -151,9 +143,10 @@ std::optional<int> Patch::countAt(Key key) const {
 }
 
 Scenario Patch::over(const Scenario& base) const {
-    Scenario scenario;
+    Scenario scenario = base;
+    std::erase_if(scenario.unpriced, [this](const Unpriced& each) { return m_replacesModel && each.key == "model"; });
     try {
-        scenario = layered(base, m_settings, Origin::file(m_file));
+        scenario = layered(scenario, m_settings, Origin::file(m_file));
     } catch (const Refusal& refusal) {
         const auto theirs = m_origins.find(refusal.diagnostic().key);
         if (theirs == m_origins.end()) {

@@ -46,11 +46,12 @@ public:
     void askFor(Key key, const std::vector<std::string>& variables, std::string_view theirName);
     /// Records a further file that the values come from.
     void addSource(const std::filesystem::path& path, std::string_view text);
-    /// Warns, if the setting is on, that `subject` affects time or memory but is left out of the figures.
-    void notModelled(const ConfigValue& setting, std::string_view subject);
-
-    /// Warns of the keys in a section that are none of these, as a misspelt one would change the figures unseen.
-    void warnOfUnreadKeys(const ConfigValue& section, const std::vector<std::string>& known);
+    /// Stops the figures, if the setting is on. `reason` is a sentence; `key` and `needs` are as in Unpriced.
+    void unpriced(const ConfigValue& setting, std::string_view reason, Key key = "", Key needs = "");
+    void unpriced(std::string_view name, std::string_view reason, Key key = "", Key needs = "");
+    /// The file's model settings lie over a model config, in whichever order the two are given.
+    void refineModel() { m_refinesModel = true; }
+    [[nodiscard]] bool refinesModel() const { return m_refinesModel; }
 
     /// Warns where one of these dotted keys is missing, but a key of nearly its name stands in its place.
     void warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys);
@@ -71,6 +72,8 @@ private:
     std::map<std::string, Origin, std::less<>> m_origins;
     std::vector<ImportNote> m_notes;
     std::map<std::string, std::string> m_digests;
+    bool m_replacesModel = false;
+    bool m_refinesModel = false;
 };
 
 } // namespace bubblescope

@@ -20,8 +20,7 @@ struct ImportNote {
     std::vector<std::string> variables;
 
     static constexpr void fields(auto& self, auto& field) {
-        field("severity", self.severity,
-              "error: the file would not launch. warning: something is doubtful or not modelled.");
+        field("severity", self.severity, "error: the file would not launch. warning: something is doubtful.");
         field("key", self.key, "The scenario key concerned.");
         field("message", self.message, "The cause and the remedy.");
         field("variables", self.variables, "The launch script's variables that it asks for.");

@@ -24,6 +24,7 @@ Scenario withRemovalsRecorded(Scenario after, const Scenario& before) {
     }
     std::set<std::string> keys = removedKeys(before);
     std::ranges::copy(leafKeys(writeSettings(before)), std::inserter(keys, keys.end()));
+    keys.erase("unpriced"); // It lapses by itself, and a reload must bring what the files now hold.
     const Json settings = writeSettings(after);
     for (const std::string& key : keys) {
         if (valueAt(settings, key).is_null()) {

@@ -11,6 +11,7 @@
 #include "scenario/search_space.h"
 #include "scenario/stage_times.h"
 #include "scenario/training.h"
+#include "scenario/unpriced.h"
 
 namespace bubblescope {
 
@@ -26,10 +27,13 @@ struct Scenario {
     Cluster cluster;
     PointToPoint p2p;
     std::optional<double> memoryLimit;
+    std::optional<CollectiveLibrary> memoryLimitLibrary;
     EstimatorOptions estimator;
     SearchSpace search;
     std::vector<std::string> order;
     std::optional<Measurement> measured;
+    std::vector<Unpriced> unpriced;
+    std::vector<std::string> ignore;
     Provenance provenance;
 
     static constexpr void fields(auto& self, auto& field) {
@@ -43,10 +47,15 @@ struct Scenario {
         field("cluster", self.cluster, "Devices and network.");
         field("p2p", self.p2p, "Transfers between pipeline ranks.");
         field("memory_limit", self.memoryLimit, {"Memory of one rank.", "the device's"});
+        field("memory_limit_library", self.memoryLimitLibrary,
+              {"memory_limit holds only on devices with this collective library.", "on any"});
         field("estimator", self.estimator, "How the estimator prices a model or graph.");
         field("search", self.search, "Bounds on the layouts that a search tries.");
         field("order", self.order, "The custom schedule: one row of CSV cells for each rank.");
         field("measured", self.measured, "What a real run of this scenario measured.");
+        field("unpriced", self.unpriced,
+              "What the files hold that is not modelled. There are no figures until each is ignored.");
+        field("ignore", self.ignore, "The unpriced names to estimate without, or all.");
         field("provenance", self.provenance, "Where the values came from.");
     }
     bool operator==(const Scenario&) const = default;

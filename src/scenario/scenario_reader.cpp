@@ -110,7 +110,9 @@ void readStruct(const Json& json, const std::string& key, T& value) {
 template <class T>
 void readContainer(const Json& json, const std::string& key, Bounds bounds, T& value) {
     if constexpr (isInstance<T, std::vector>) {
-        require(json.is_array(), json, key, "a list in square brackets");
+        // One word stands for the list of it.
+        require(json.is_array() || (json.is_string() && std::is_same_v<T, std::vector<std::string>>), json, key,
+                "a list in square brackets");
         for (const Json& item : json) {
             typename T::value_type element{};
             readValue(item, key, bounds, element);

@@ -64,7 +64,8 @@ Json writeValue(const T& value) {
     } else if constexpr (std::is_same_v<T, Origin>) {
         return value.text();
     } else if constexpr (std::is_enum_v<T>) {
-        return nameOf(value);
+        const std::string_view name = nameOf(value);
+        return name == "true" || name == "false" ? Json(name == "true") : Json(name);
     } else if constexpr (std::is_same_v<T, Matrix>) {
         return writeMatrix(value);
     } else if constexpr (isInstance<T, std::variant>) {

@@ -23,6 +23,15 @@ Json listSchema(Json item) {
     return {{"type", "array"}, {"items", std::move(item)}};
 }
 
+/// A key that began as a switch keeps false and true among its choices.
+Json choiceSchema(const std::vector<std::string>& names) {
+    Json choices = Json::array();
+    for (const std::string& name : names) {
+        choices.push_back(name == "true" || name == "false" ? Json(name == "true") : Json(name));
+    }
+    return choices[0].is_string() ? Json{{"type", "string"}, {"enum", choices}} : Json{{"enum", choices}};
+}
+
 Json matrixSchema(Bounds bounds) {
     const Json number = numberSchema(bounds);
     return {{"anyOf", Json::array({number, listSchema(number), listSchema(listSchema(number))})}};
@@ -70,7 +79,7 @@ Json valueSchema(const T& value, Bounds bounds) {
     } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, Origin>) {
         return {{"type", "string"}};
     } else if constexpr (std::is_enum_v<T>) {
-        return {{"type", "string"}, {"enum", choicesOf<T>()}};
+        return choiceSchema(choicesOf<T>());
     } else if constexpr (std::is_same_v<T, Matrix>) {
         return matrixSchema(bounds);
     } else if constexpr (isInstance<T, std::variant>) {
@@ -132,6 +141,14 @@ void requireKnownKey(std::string_view key) {
         }
         schema = &properties->at(std::string(part));
     }
+}
+
+std::vector<std::string> choicesIn(const Json& schema) {
+    std::vector<std::string> names;
+    for (const Json& choice : schema.contains("enum") ? schema.at("enum") : Json::array()) {
+        names.push_back(choice.is_string() ? choice.get<std::string>() : choice.dump());
+    }
+    return names;
 }
 
 } // namespace bubblescope

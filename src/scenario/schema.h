@@ -2,7 +2,9 @@
 
 #include "base/json.h"
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace bubblescope {
 
@@ -15,5 +17,8 @@ const Json& schemaOf(std::string_view key);
 
 /// Refuses a dotted key that no scenario can have, with the nearest that it can.
 void requireKnownKey(std::string_view key);
+
+/// The words of a key's "enum", if it has one.
+std::vector<std::string> choicesIn(const Json& schema);
 
 } // namespace bubblescope

@@ -33,9 +33,20 @@ constexpr EnumNames<3> enumNames(MoeRouting) {
     return {"dropless", "balanced", "padded"};
 }
 
-enum class MoeDispatcher { AllToAll, DeepEp };
-constexpr EnumNames<2> enumNames(MoeDispatcher) {
-    return {"all-to-all", "deepep"};
+enum class MoeDispatcher { AllToAll, DeepEp, AllGather };
+constexpr EnumNames<3> enumNames(MoeDispatcher) {
+    return {"all-to-all", "deepep", "allgather"};
+}
+
+enum class LossFusion { None, Lean, Native };
+constexpr EnumNames<3> enumNames(LossFusion) {
+    return {"false", "true", "native"};
+}
+
+/// Work that is usually one kernel, and that a framework may run as several.
+enum class Kernel { Rotary, Gate, Softmax, Accumulation, Permute, Experts };
+constexpr EnumNames<6> enumNames(Kernel) {
+    return {"rotary", "gate", "softmax", "accumulation", "permute", "experts"};
 }
 
 /// An empty flag is unknown: the framework's habit applies.
@@ -44,12 +55,16 @@ struct Overlap {
     std::optional<bool> tp;
     std::optional<bool> pp;
     std::optional<bool> ep;
+    std::optional<bool> gather;
+    std::optional<bool> sharedExperts;
 
     static constexpr void fields(auto& self, auto& field) {
         field("dp", self.dp, "Gradient reduction and weight gathering run beside compute.");
         field("tp", self.tp, "Tensor-parallel collectives run beside their matrix products.");
         field("pp", self.pp, "Pipeline transfers run beside compute.");
         field("ep", self.ep, "Expert traffic runs beside another micro-batch's compute.");
+        field("gather", self.gather, {"Under ZeRO-1, the weights' gather runs beside the next forward.", "as dp"});
+        field("shared_experts", self.sharedExperts, "Expert traffic runs beside the shared experts.");
     }
     bool operator==(const Overlap&) const = default;
 };
@@ -69,7 +84,7 @@ struct Training {
     Setting<bool> compiled{false};
     std::optional<Precision> gradDtype;
     std::optional<Precision> gradReduceDtype;
-    std::optional<bool> fusedCrossEntropy;
+    std::optional<LossFusion> fusedCrossEntropy;
     Setting<ContextMode> cpMode{ContextMode::Ring};
     Setting<MoeRouting> moeRouting{MoeRouting::Dropless};
     Setting<MoeDispatcher> moeDispatcher{MoeDispatcher::AllToAll};
@@ -77,6 +92,14 @@ struct Training {
     Setting<Precision> momentDtype{Precision::Fp32};
     Setting<Precision> masterDtype{Precision::Fp32};
     Setting<bool> offsetsCountMtp{false};
+    std::optional<Precision> secondMomentDtype;
+    std::vector<Kernel> unfused;
+    std::optional<double> expertCapacity;
+    Setting<bool> fp8Weights{false};
+    Setting<bool> fp32Residual{false};
+    Setting<bool> maskTensor{false};
+    Setting<bool> slicedCheckpoints{false};
+    std::optional<bool> recomputeStopsEarly;
 
     static constexpr void fields(auto& self, auto& field) {
         field("mode", self.mode, "inference runs the forward passes only.");
@@ -96,7 +119,8 @@ struct Training {
         field("compiled", self.compiled, "A compiler fuses the element-wise operators.");
         field("grad_dtype", self.gradDtype, "Type in which gradients accumulate.");
         field("grad_reduce_dtype", self.gradReduceDtype, "Type in which gradients cross the network.");
-        field("fused_cross_entropy", self.fusedCrossEntropy, "The loss needs no 32-bit copy of the logits.");
+        field("fused_cross_entropy", self.fusedCrossEntropy,
+              "true: the loss needs no 32-bit copy of the logits. native: Megatron-LM's own fusion, which needs two.");
         field("cp_mode", self.cpMode, "How context-parallel ranks exchange attention's inputs.");
         field("moe_routing", self.moeRouting,
               "dropless has uneven experts; balanced and padded give each the same load.");
@@ -106,6 +130,22 @@ struct Training {
         field("master_dtype", self.masterDtype, "Type of the weights that the optimiser updates.");
         field("offsets_count_mtp", self.offsetsCountMtp,
               "Exported offsets count the multi-token-prediction layers, as legacy MindFormers models do.");
+        field("second_moment_dtype", self.secondMomentDtype, {"Type of Adam's second moment.", "moment_dtype"});
+        field("unfused", self.unfused,
+              "Work that runs as several kernels: rotary, gate, softmax, accumulation, permute, experts.");
+        field("expert_capacity", self.expertCapacity,
+              {"The most tokens that an expert takes, over the mean. Padded routing fills each expert to it.",
+               "no limit; 1 when padded"},
+              Bounds{0.01, 1024});
+        field("fp8_weights", self.fp8Weights,
+              "In an FP8 run, the linear layers' weights are held and gathered in 8 bits only.");
+        field("fp32_residual", self.fp32Residual, "The residual stream is kept and sent in 32 bits.");
+        field("mask_tensor", self.maskTensor,
+              "The data loader sends a sequence x sequence attention mask to the device.");
+        field("sliced_checkpoints", self.slicedCheckpoints,
+              "A fully recomputed layer keeps its input cut over the tp ranks.");
+        field("recompute_stops_early", self.recomputeStopsEarly,
+              {"Full recompute ends at the last tensor that the backward needs.", "the framework's"});
     }
     bool operator==(const Training&) const = default;
 };

@@ -23,7 +23,9 @@ Order customOrderOf(const Scenario& scenario) {
     Order order = readOrderRows(scenario.order);
     requireAgreement("parallel.pp", givenValue(scenario.parallel.pp), order.shape.placement.ranks());
     requireAgreement("parallel.vpp", givenValue(scenario.parallel.vpp), order.shape.placement.chunks());
-    requireAgreement("parallel.microbatches", scenario.parallel.microbatches, order.shape.microbatches);
+    const std::optional<int> perRun = scenario.parallel.microbatchesPerRun;
+    requireAgreement(perRun ? "parallel.microbatches_per_run" : "parallel.microbatches",
+                     perRun ? perRun : scenario.parallel.microbatches, order.shape.microbatches);
     requireAgreement("parallel.seq_splits", givenValue(scenario.parallel.seqSplits), 1);
     if (*scenario.training.mode == RunMode::Inference) {
         keepForwardsOnly(order);
@@ -86,6 +88,18 @@ int microbatchesOf(const Scenario& scenario, int replicas, std::optional<int> fi
     return static_cast<int>(count);
 }
 
+int runsOf(const Layout& layout, int perRun) {
+    const int microbatches = layout.shape.microbatches;
+    if (microbatches % perRun != 0) {
+        refuse("parallel.microbatches_per_run", "{} does not divide the step's {}. Change it or the global batch.",
+               perRun, counted(microbatches, "micro-batch", "micro-batches"));
+    }
+    if (perRun < microbatches && layout.placement().kind() == PlacementKind::Bidirectional) {
+        refuse("parallel.microbatches_per_run", "DualPipe takes a step's micro-batches in one run. Unset it.");
+    }
+    return microbatches / perRun;
+}
+
 void requireWithinActionLimit(const Layout& layout) {
     const Schedule& schedule = *layout.schedule;
     const double perPass = schedule.splitsBackward ? 3 : 2;
@@ -144,12 +158,15 @@ Layout resolveLayout(const Scenario& scenario) {
     if (layout.schedule->source == OrderSource::Custom) {
         layout.customOrder = std::make_shared<const Order>(customOrderOf(scenario));
         layout.shape = layout.customOrder->shape;
-        fixedMicrobatches = layout.shape.microbatches;
+        if (!parallel.microbatchesPerRun) {
+            fixedMicrobatches = layout.shape.microbatches;
+        }
     } else {
         layout.shape = {placementOf(scenario), 1, *parallel.seqSplits, *scenario.training.mode == RunMode::Inference};
     }
     layout.dp = replicasOf(scenario, layout.pp());
     layout.shape.microbatches = microbatchesOf(scenario, layout.dp, fixedMicrobatches);
+    layout.runs = runsOf(layout, parallel.microbatchesPerRun.value_or(layout.shape.microbatches));
     requireWithinActionLimit(layout);
     return layout;
 }

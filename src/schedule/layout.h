@@ -18,12 +18,16 @@ struct Layout {
     int cp = 1;
     int ep = 1;
     int expertTp = 1;
+    int runs = 1; ///< How often the pipeline fills and drains in a step.
 
     [[nodiscard]] const Placement& placement() const { return shape.placement; }
     [[nodiscard]] int pp() const { return shape.placement.ranks(); }
     [[nodiscard]] int vpp() const { return shape.placement.chunks(); }
     [[nodiscard]] int devices() const { return dp * tp * cp * pp(); }
-    [[nodiscard]] OrderRequest request() const { return {shape, groupSize}; }
+    /// Of one run.
+    [[nodiscard]] OrderRequest request() const {
+        return {{shape.placement, shape.microbatches / runs, shape.seqSplits, shape.forwardOnly}, groupSize};
+    }
 };
 
 /// The schedule that the scenario names or implies. Only the second refuses.

@@ -21,4 +21,17 @@ void removeTransfers(Order& order) {
     }
 }
 
+Order repeated(Order order, int runs) {
+    for (Row& row : order.rows) {
+        const std::size_t length = row.size();
+        row.reserve(length * runs);
+        for (std::size_t index = length; index < length * runs; ++index) {
+            row.push_back(row[index - length]);
+            row.back().microbatch += order.shape.microbatches;
+        }
+    }
+    order.shape.microbatches *= runs;
+    return order;
+}
+
 } // namespace bubblescope

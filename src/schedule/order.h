@@ -37,4 +37,7 @@ struct Order {
 void keepForwardsOnly(Order& order);
 void removeTransfers(Order& order);
 
+/// The order run so many times in a row, each time on further micro-batches.
+Order repeated(Order order, int runs);
+
 } // namespace bubblescope

@@ -43,7 +43,9 @@ void setGradientTypes(Habits& habits, const Training& training, const Practice& 
         return;
     }
     // Megatron reduces its gradient buffer in place, so one type gives the other.
-    const Precision usual = *training.precision == Precision::Fp16 ? Precision::Fp16 : Precision::Fp32;
+    const Precision accumulated = *training.precision == Precision::Fp16 ? Precision::Fp16 : Precision::Fp32;
+    const Precision usual =
+        practice.sharding.slicesWeights && training.masterDtype.isGiven() ? *training.masterDtype : accumulated;
     const Precision held = training.gradDtype.value_or(training.gradReduceDtype.value_or(usual));
     habits.gradientBytes = bytesOfPrecision(held);
     // Gradients that are scattered in every micro-batch travel as the backward makes them.
@@ -51,7 +53,7 @@ void setGradientTypes(Habits& habits, const Training& training, const Practice& 
     habits.reductionBytes = bytesOfPrecision(training.gradReduceDtype.value_or(habits.zeroStage >= 2 ? made : held));
 }
 
-void setReplicaTraffic(Habits& habits, const Layout& layout, const Practice& practice) {
+void setReplicaTraffic(Habits& habits, const Parallel& parallel, const Layout& layout, const Practice& practice) {
     // PyTorch's pipelines keep weights gathered and gradients unreduced until the last micro-batch.
     const bool keepsWhole = habits.pytorchSharding && layout.pp() > 1;
     const int stage = keepsWhole ? std::min(habits.zeroStage, 1) : habits.zeroStage;
@@ -60,8 +62,13 @@ void setReplicaTraffic(Habits& habits, const Layout& layout, const Practice& pra
     }
     habits.gathersForForward = stage == 3 || (stage == 2 && habits.pytorchSharding && habits.training);
     habits.gathersForBackward = stage == 3;
-    habits.scattersEachBackward = stage >= 2;
-    habits.reducesWhole = stage == 0 || (stage == 1 && practice.sharding.allReducesUnderZero1);
+    const bool hasOneBackward = layout.pp() == 1 && layout.shape.microbatches == 1;
+    habits.scattersEachBackward = stage >= 2 || (stage == 1 && practice.sharding.slicesWeights && hasOneBackward);
+    const bool deepSpeed = parallel.zeroEngine == ZeroEngine::DeepSpeed;
+    habits.reducesWhole = stage == 0 || (stage == 1 && (practice.sharding.allReducesUnderZero1 || deepSpeed));
+    habits.allReducesShards = stage == 2 && deepSpeed;
+    habits.stateOverAll = *parallel.zeroStateOverAll;
+    habits.wholeEmbedding = *parallel.wholeEmbedding && layout.pp() == 1;
 }
 
 void setOverlap(Habits& habits, const Scenario& scenario, const Layout& layout, const Practice::Overlaps& usual) {
@@ -71,6 +78,8 @@ void setOverlap(Habits& habits, const Scenario& scenario, const Layout& layout, 
     const bool usualForData =
         bucketsGiven || habits.zeroStage >= 2 || (usual.data && (usual.dataUnderPipeline || layout.pp() == 1));
     habits.overlapsData = overlap.dp.value_or(usualForData);
+    habits.overlapsGather = overlap.gather.value_or(habits.overlapsData);
+    habits.overlapsSharedExperts = overlap.sharedExperts.value_or(false);
     habits.overlapsTensor = overlap.tp.value_or(false);
     habits.overlapsPipeline = overlap.pp.value_or(usual.pipeline);
     habits.overlapsTensorBackward = usual.tensorBackward;
@@ -89,10 +98,57 @@ void setKernels(Habits& habits, const Scenario& scenario, const Practice::Kernel
     habits.fusedProjections = !habits.pytorchSharding || classicModel;
     // A classic block's LayerNorm and GELU are single kernels even in eager PyTorch.
     habits.fusedElementwise = !habits.pytorchSharding || compiled || classicModel;
-    habits.fusedLoss = scenario.training.fusedCrossEntropy.value_or(usual.fusedLoss || compiled);
-    habits.fusedAccumulation = usual.fusedAccumulation;
-    habits.keepsGradientStandIns = usual.keepsGradientStandIns && habits.training;
+    habits.loss =
+        scenario.training.fusedCrossEntropy.value_or(usual.fusedLoss || compiled ? LossFusion::Lean : LossFusion::None);
+    for (const Kernel kernel : scenario.training.unfused) {
+        habits.unfusedKernels |= 1U << static_cast<unsigned>(kernel);
+    }
+    habits.fusedAccumulation = usual.fusedAccumulation && habits.fuses(Kernel::Accumulation);
+    habits.keepsGradientStandIns = usual.keepsGradientStandIns && habits.fuses(Kernel::Accumulation) && habits.training;
     habits.splitsTransfers = usual.splitsTransfers;
+}
+
+void setTypes(Habits& habits, const Training& training, const Layout& layout, const Practice::Sharding& usual) {
+    const bool hasReplicas = layout.dp * layout.cp > 1;
+    const bool staysWide = usual.mixesPrecisionByFsdp && !hasReplicas && layout.devices() > 1 &&
+                           *training.masterDtype == Precision::Fp32 && habits.training;
+    habits.type = *training.precision == Precision::Fp32 || staysWide ? DataType::Float : DataType::Half;
+    habits.fp8 = *training.precision == Precision::Fp8;
+    habits.fp8Weights = habits.fp8 && *training.fp8Weights;
+    habits.fp32Residual = *training.fp32Residual && habits.type == DataType::Half;
+    habits.momentBytes = (bytesOfPrecision(*training.momentDtype) +
+                          bytesOfPrecision(training.secondMomentDtype.value_or(*training.momentDtype))) /
+                         2;
+    const bool keepsRemainder = usual.keepsRemainders && habits.momentBytes < 4 && !training.masterDtype.isGiven() &&
+                                *training.precision != Precision::Fp16;
+    const double master = keepsRemainder ? 2 : bytesOfPrecision(*training.masterDtype);
+    habits.updatedBytes = usual.pytorch || habits.type != DataType::Float ? master : 4;
+    const bool gathersOnce = hasReplicas && habits.zeroStage > 0 && habits.zeroStage < 3;
+    const bool inPlace =
+        usual.pytorch || habits.type == DataType::Float || (usual.slicesWeights && master == 2 && !gathersOnce);
+    habits.masterBytes = inPlace ? 0 : habits.updatedBytes;
+}
+
+void setRecompute(Habits& habits, const Scenario& scenario, const Practice::Recompute& usual) {
+    const Training& training = scenario.training;
+    const auto& byLayer = training.recomputeLayers;
+    habits.selected = selectedModules(scenario, usual.selected);
+    habits.perOperator = *training.recompute == RecomputePolicy::PerOperator;
+    habits.regathers = usual.regathers;
+    habits.hasCommMode = usual.hasCommMode ||
+                         (byLayer && (byLayer->counts[RecomputeMode::Comm] || byLayer->counts[RecomputeMode::Both]));
+    habits.stopsRecomputeEarly = training.recomputeStopsEarly.value_or(usual.stopsEarly);
+    habits.repeatsForEachWeight = usual.repeatsForEachWeight;
+    habits.slicedCheckpoints = *training.slicedCheckpoints && !habits.sequenceParallel;
+    habits.predictionMode = modeOfPolicy(*training.recompute);
+}
+
+void setRouting(Habits& habits, const Training& training) {
+    const bool padded = *training.moeRouting == MoeRouting::Padded;
+    habits.unevenExperts = *training.moeRouting == MoeRouting::Dropless;
+    habits.dispatcher = *training.moeDispatcher;
+    habits.expertPadding = padded ? training.expertCapacity.value_or(1) : 1;
+    habits.mostExpertLoad = padded ? std::nullopt : training.expertCapacity;
 }
 
 /// With no framework named: a current, well-tuned one.
@@ -106,30 +162,21 @@ Habits::Habits(const Scenario& scenario, const Layout& layout, const Framework* 
       sync(*scenario.cluster.parameterSync) {
     const Training& given = scenario.training;
     const Practice& practice = framework != nullptr ? framework->practice : unnamedPractice;
-    selected = selectedModules(scenario, practice.recompute.selected);
-    type = *given.precision == Precision::Fp32 ? DataType::Float : DataType::Half;
-    fp8 = *given.precision == Precision::Fp8;
     pytorchSharding = practice.sharding.pytorch;
-    setGradientTypes(*this, given, practice);
-    momentBytes = bytesOfPrecision(*given.momentDtype);
-    updatedBytes = pytorchSharding || type != DataType::Float ? bytesOfPrecision(*given.masterDtype) : 4;
-    masterBytes = pytorchSharding || type == DataType::Float ? 0 : updatedBytes;
-    setReplicaTraffic(*this, layout, practice);
-    setOverlap(*this, scenario, layout, practice.overlaps);
-    setKernels(*this, scenario, practice.kernels, classicModel);
-    regathers = practice.recompute.regathers;
-    const auto& byLayer = given.recomputeLayers;
-    hasCommMode = practice.recompute.hasCommMode ||
-                  (byLayer && (byLayer->counts[RecomputeMode::Comm] || byLayer->counts[RecomputeMode::Both]));
-    stopsRecomputeEarly = practice.recompute.stopsEarly;
-
-    predictionMode = modeOfPolicy(*given.recompute);
     flashAttention = *given.flashAttention;
+    maskTensor = *given.maskTensor;
     sequenceParallel = *scenario.parallel.sequenceParallel;
     contextMode = *given.cpMode;
-    perOperator = *given.recompute == RecomputePolicy::PerOperator;
-    unevenExperts = *given.moeRouting == MoeRouting::Dropless;
-    deepEp = *given.moeDispatcher == MoeDispatcher::DeepEp;
+    if (const auto stage = scenario.parallel.mtpStage; stage && *stage < layout.placement().stages() - 1) {
+        predictionStage = stage;
+    }
+    setTypes(*this, given, layout, practice.sharding);
+    setGradientTypes(*this, given, practice);
+    setReplicaTraffic(*this, scenario.parallel, layout, practice);
+    setOverlap(*this, scenario, layout, practice.overlaps);
+    setKernels(*this, scenario, practice.kernels, classicModel);
+    setRecompute(*this, scenario, practice.recompute);
+    setRouting(*this, given);
 }
 
 } // namespace bubblescope

@@ -4,6 +4,8 @@
 #include "graph/graph.h"
 #include "schedule/layout.h"
 
+#include <optional>
+
 namespace bubblescope {
 
 /// How the run does things: what the scenario says, else what its framework usually does. With no framework named,
@@ -27,7 +29,13 @@ struct Habits {
     bool scattersEachBackward = false; ///< Gradients are reduced in every micro-batch.
     bool reducesWhole = false;         ///< Gradients are all-reduced even where the optimiser is sharded.
 
+    bool allReducesShards = false; ///< Even those of each micro-batch, by DeepSpeed's ZeRO-2.
+    bool stateOverAll = false;     ///< The optimiser's state is sharded past the ZeRO group.
+    bool wholeEmbedding = false;
+
     bool overlapsData = false;
+    bool overlapsGather = false;
+    bool overlapsSharedExperts = false;
     bool overlapsTensor = false;
     bool overlapsTensorBackward = false; ///< A column-parallel product's collectives run beside its two gradients.
     bool overlapsPipeline = false;
@@ -42,7 +50,11 @@ struct Habits {
     bool dropout = false;
     bool fusedProjections = true;
     bool fusedElementwise = true;
-    bool fusedLoss = false;
+    LossFusion loss = LossFusion::None;
+    unsigned unfusedKernels = 0; ///< A bit for each Kernel.
+    bool fp8Weights = false;
+    bool fp32Residual = false;
+    bool maskTensor = false;
     bool fusedAccumulation = true;      ///< The weight-gradient product adds into the gradient itself.
     bool keepsGradientStandIns = false; ///< One 16-bit stand-in for each shape of weight stays allocated.
     bool regathers = true;              ///< Gathered inputs are dropped, and gathered again in the backward.
@@ -51,14 +63,24 @@ struct Habits {
     bool splitsTransfers = false;     ///< Each tp rank sends its share of a replicated tensor to the next stage.
     bool stopsRecomputeEarly = false; ///< Recompute ends at the last tensor that the backward needs.
 
+    bool repeatsForEachWeight = false;
+    bool slicedCheckpoints = false;
+    std::optional<int> predictionStage; ///< Where that is not the last.
+
     bool perOperator = false; ///< Selective recompute keeps attention and every second matrix product.
     Modules selected = 0;     ///< Otherwise, what it repeats.
     bool unevenExperts = false;
-    bool deepEp = false;
+    MoeDispatcher dispatcher = MoeDispatcher::AllToAll;
+    double expertPadding = 1;             ///< Rows that the experts compute for each that is routed to them.
+    std::optional<double> mostExpertLoad; ///< Over the mean. Tokens beyond it are dropped.
 
-    double momentBytes = 4;  ///< Each of the optimiser's moments.
+    double momentBytes = 4;  ///< The mean of the optimiser's moments.
     double masterBytes = 4;  ///< The optimiser's own copy of a weight; 0 where the weight itself serves.
     double updatedBytes = 4; ///< A weight as the optimiser updates it, in that copy or in place.
+
+    [[nodiscard]] bool fuses(Kernel kernel) const {
+        return (unfusedKernels >> static_cast<unsigned>(kernel) & 1U) == 0;
+    }
 };
 
 } // namespace bubblescope

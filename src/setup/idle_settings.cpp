@@ -62,11 +62,16 @@ private:
                 {"model.dense_layers", *model.denseLayers > 0},
                 {"model.dense_layer_indices", !model.denseLayerIndices.empty()},
                 {"model.router_bias", *model.routerBias},
+                {"training.expert_capacity", m_training.expertCapacity.has_value()},
                 {"parallel.expert_tp", m_layout.expertTp != m_layout.tp && m_layout.expertTp > 1},
                 routing(),
                 dispatcher()});
         idleIf(*model.sharedExpertFfnHidden == 0, "without model.shared_expert_ffn_hidden",
                {{"model.shared_expert_gate", *model.sharedExpertGate}});
+        idleIf(*model.mtpLayers == 0, "without model.mtp_layers",
+               {{"model.mtp_repeated", *model.mtpRepeated}, {"parallel.mtp_stage", m_parallel.mtpStage.has_value()}});
+        idleIf(*m_training.precision != Precision::Fp8, "unless training.precision is fp8",
+               {{"training.fp8_weights", *m_training.fp8Weights}});
         idleIf(*model.slidingWindow == 0, "without model.sliding_window",
                {{"model.full_attention_every", *model.fullAttentionEvery > 0}});
         idleIf(model.mla.has_value(), "beside model.mla, which sets the heads' own sizes and norms",
@@ -90,7 +95,9 @@ private:
 
     void checkLayout() {
         idleIf(*m_parallel.zeroStage == 0, "while parallel.zero_stage is 0",
-               {{"parallel.zero_group", m_parallel.zeroGroup.has_value()}});
+               {{"parallel.zero_group", m_parallel.zeroGroup.has_value()},
+                {"parallel.zero_state_over_all", *m_parallel.zeroStateOverAll}});
+        idleIf(m_layout.pp() > 1, "in a pipeline", {{"parallel.whole_embedding", *m_parallel.wholeEmbedding}});
         idleIf(m_layout.pp() > 1 && m_layout.vpp() == 1 && !m_scenario.p2p.mode.isGiven(),
                "with one chunk a rank; p2p.mode = blocking makes transfers hold their ranks",
                {{"training.overlap.pp", m_training.overlap.pp == false}});

@@ -13,10 +13,12 @@ bool isAnyOf(const std::string& key, std::initializer_list<Key> parents) {
 }
 
 bool concernsExperts(const std::string& key) {
-    return isAnyOf(key, {"search.ep", "search.expert_tp", "parallel.ep", "parallel.expert_tp", "training.moe_routing",
-                         "training.moe_dispatcher", "training.overlap.ep", "model.top_k", "model.expert_ffn_hidden",
-                         "model.shared_expert_ffn_hidden", "model.dense_layers", "model.dense_layer_indices",
-                         "model.router_bias", "model.shared_expert_gate"});
+    return isAnyOf(key,
+                   {"search.ep", "search.expert_tp", "parallel.ep", "parallel.expert_tp", "training.moe_routing",
+                    "training.moe_dispatcher", "training.overlap.ep", "model.top_k", "model.expert_ffn_hidden",
+                    "model.shared_expert_ffn_hidden", "model.dense_layers", "model.dense_layer_indices",
+                    "model.router_bias", "model.shared_expert_gate", "model.expert_groups",
+                    "model.expert_groups_per_token", "training.expert_capacity", "training.overlap.shared_experts"});
 }
 
 } // namespace
@@ -24,8 +26,9 @@ bool concernsExperts(const std::string& key) {
 bool settingApplies(const std::string& key, const Scenario& scenario) {
     const CostSource source = costSourceOf(scenario);
     const bool transformer = source == CostSource::Model || source == CostSource::None;
-    if (isAnyOf(key, {"name", "parallel.pp", "parallel.vpp", "parallel.schedule", "parallel.microbatches",
-                      "parallel.seq_splits", "p2p", "memory_limit", "training.mode"})) {
+    if (isAnyOf(key,
+                {"name", "parallel.pp", "parallel.vpp", "parallel.schedule", "parallel.microbatches",
+                 "parallel.microbatches_per_run", "parallel.seq_splits", "p2p", "memory_limit", "training.mode"})) {
         return true;
     }
     if (key == "parallel.group_size") {
@@ -47,7 +50,8 @@ bool settingApplies(const std::string& key, const Scenario& scenario) {
         return transformer && scenario.model && *scenario.model->experts > 0;
     }
     if (isAnyOf(key, {"model", "search", "training.seq_len", "training.flash_attention", "training.cp_mode",
-                      "parallel.cp", "parallel.sequence_parallel"})) {
+                      "training.mask_tensor", "parallel.mtp_stage", "parallel.whole_embedding", "parallel.cp",
+                      "parallel.sequence_parallel"})) {
         return transformer;
     }
     return transformer || source == CostSource::Graph;

@@ -1,6 +1,7 @@
 #include "setup/resolution.h"
 
 #include "schedule/layer_plan.h"
+#include "setup/pricing_gaps.h"
 #include "setup/setting_warnings.h"
 
 #include <algorithm>
@@ -22,6 +23,9 @@ void deriveSplit(Derived& derived, const Scenario& scenario, const Placement& pl
 Inspection factsOf(const Scenario& scenario, const Framework* framework) {
     Inspection inspection{{}, importNotes(scenario, framework)};
     static_cast<ModelFacts&>(inspection.derived) = modelFactsOf(scenario, inspection.diagnostics);
+    if (std::ranges::count(unpricedObstacles(scenario), "model", &Unpriced::key) > 0) {
+        inspection.derived.parameters.reset();
+    }
     return inspection;
 }
 

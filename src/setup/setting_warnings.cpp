@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "frameworks/launch_rules.h"
 #include "setup/idle_settings.h"
+#include "setup/pricing_gaps.h"
 
 #include <algorithm>
 
@@ -70,7 +71,7 @@ Diagnostics settingWarnings(const Scenario& scenario, const Layout& layout) {
 }
 
 Diagnostics importNotes(const Scenario& scenario, const Framework* framework) {
-    Diagnostics diagnostics;
+    Diagnostics diagnostics = unpricedWarnings(scenario);
     for (const ImportNote& note : scenario.provenance.notes) {
         diagnostics.push_back({note.severity, note.key, note.message});
     }

@@ -56,7 +56,7 @@ void setUpEstimate(Setup& setup, const Scenario& scenario, Diagnostics& diagnost
     setup.zeroGroup = scenario.parallel.zeroGroup;
     setup.device = deviceOf(scenario.cluster);
     setup.topology = topologyOf(setup.device);
-    setup.memoryLimit = scenario.memoryLimit ? scenario.memoryLimit : setup.device.memoryGib;
+    setup.memoryLimit = hasOwnMemoryLimit(scenario, setup.device) ? scenario.memoryLimit : setup.device.memoryGib;
     setup.gradientFusion = scenario.cluster.gradientFusion;
     setup.groups = scenario.cluster.groups;
 }
@@ -91,6 +91,11 @@ Setup setupOf(const Scenario& scenario, Diagnostics& diagnostics, FrameworkList 
         setUpEstimate(setup, scenario, diagnostics);
     }
     return setup;
+}
+
+bool hasOwnMemoryLimit(const Scenario& scenario, const Device& device) {
+    return scenario.memoryLimit &&
+           (!device.isChosen || scenario.memoryLimitLibrary.value_or(device.library) == device.library);
 }
 
 } // namespace bubblescope

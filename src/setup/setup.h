@@ -39,4 +39,7 @@ Setup setupOf(const Scenario& scenario, Diagnostics& diagnostics, FrameworkList 
 
 ParallelSizes sizesOf(const Scenario& scenario, const Layout& layout);
 
+/// Whether memory_limit is given, and holds on this device.
+bool hasOwnMemoryLimit(const Scenario& scenario, const Device& device);
+
 } // namespace bubblescope

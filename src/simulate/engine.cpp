@@ -29,7 +29,11 @@ BlockCost blockCostOf(const Slot& slot, const PipelineShape& shape, const StageC
     if (slot.role != Slot::Role::Block && slot.role != Slot::Role::FusedBlock) {
         return {};
     }
-    const BlockCost own = passCost(costs.cells[slot.cell], slot.kind, slot.part, shape.seqSplits);
+    BlockCost own = passCost(costs.cells[slot.cell], slot.kind, slot.part, shape.seqSplits);
+    // The first stage has no input gradient, so PyTorch runs its backward in one piece.
+    if (slot.kind == ActionKind::BackwardWeight && shape.placement.stageOfCell(slot.cell) > 0) {
+        own.recompute += costs.cells[slot.cell].recomputeInWeightPass / shape.seqSplits;
+    }
     if (slot.role == Slot::Role::Block) {
         return own;
     }

@@ -43,6 +43,7 @@ struct PassCosts {
     double forwardWorkspace = 0;     ///< Needed on top while a forward runs.
     double backwardWorkspace = 0;    ///< Likewise for B and I.
     double attentionShare = 0; ///< The share of the time that is causal attention, which grows along a split sequence.
+    double recomputeInWeightPass = 0; ///< What W repeats when it is a block of its own.
 
     [[nodiscard]] double totalTime() const { return forward.total() + backwardInput.total() + backwardWeight.total(); }
 
@@ -55,6 +56,7 @@ struct PassCosts {
         forward += layer.forward * count;
         backwardInput += layer.backwardInput * count;
         backwardWeight += layer.backwardWeight * count;
+        recomputeInWeightPass += layer.recomputeInWeightPass * count;
         activationMemory += layer.activationMemory * count;
         weightGradientMemory += layer.weightGradientMemory * count;
         // While the earlier layers run, in either direction, these hold no activations.
@@ -71,6 +73,7 @@ struct CellCosts : PassCosts {
         for (BlockCost* block : {&forward, &backwardInput, &backwardWeight}) {
             *block = *block * factor;
         }
+        recomputeInWeightPass *= factor;
         fusedCompute = fusedCompute ? std::optional(*fusedCompute * factor) : std::nullopt;
     }
     bool operator==(const CellCosts&) const = default;

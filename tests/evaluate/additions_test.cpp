@@ -33,7 +33,7 @@ class ToyOptimizer : public Optimizer {
 public:
     [[nodiscard]] std::string_view name() const override { return "toy"; }
     [[nodiscard]] double state(const WeightCounts& weights, const Job& job) const override {
-        return shardedElements(weights, job) / bytesPerGiB;
+        return ownedElements(weights, job) / bytesPerGiB;
     }
     [[nodiscard]] double workspace(const WeightCounts& /*weights*/, const Job& /*job*/) const override { return 0; }
     [[nodiscard]] double stepTime(const WeightCounts& /*weights*/, const Job& /*job*/) const override { return 0; }

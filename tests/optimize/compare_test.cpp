@@ -110,7 +110,7 @@ private slots:
         for (const Variant& variant : std::span(comparison.variants).subspan(1)) {
             VERIFY_NEAR(variant.analysis.bubble.total(), 3 / variant.samples, 1e-12);
         }
-        QVERIFY(comparison.batchesDiffer());
+        QCOMPARE(comparison.unitOfWork(), "sample");
         QCOMPARE(comparison.best()->label, "32");
     }
 

@@ -8,7 +8,7 @@ namespace {
 
 /// The variants that can share axes: those that run, in the units of the first of them.
 struct PlottedVariants {
-    explicit PlottedVariants(const Comparison& comparison) : perSample(comparison.batchesDiffer()) {
+    explicit PlottedVariants(const Comparison& comparison) : unit(comparison.unitOfWork()) {
         const std::vector<Variant>& variants = comparison.variants;
         for (int index = 0; index < std::ssize(variants); ++index) {
             const Variant& variant = variants[index];
@@ -22,14 +22,13 @@ struct PlottedVariants {
     }
 
     [[nodiscard]] PlotAxis timeAxis() const {
-        return {perSample ? QObject::tr("Time per sample") : QObject::tr("Step time"), Quantity::Time, units};
+        return {unit == "step" ? QObject::tr("Step time") : QObject::tr("Time per %1").arg(QString::fromUtf8(unit)),
+                Quantity::Time, units};
     }
     [[nodiscard]] PlotAxis memoryAxis() const { return {QObject::tr("Peak memory"), Quantity::Memory, units}; }
-    [[nodiscard]] double timeOf(const Variant& variant) const {
-        return perSample ? variant.timePerSample() : variant.analysis.stepTime;
-    }
+    [[nodiscard]] double timeOf(const Variant& variant) const { return Comparison::timeFor(variant, unit); }
 
-    bool perSample;
+    std::string_view unit;
     std::vector<int> indices;
     Units units = Units::UsersOwn;
     std::optional<double> limit; ///< If they all have the same.

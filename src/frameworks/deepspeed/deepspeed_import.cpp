@@ -1,3 +1,4 @@
+#include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
 #include "scenario/importer.h"
 
@@ -15,24 +16,30 @@ ConfigValue unlessAuto(const ConfigValue& value) {
     return value.word() == "auto" ? ConfigValue(nullptr, value.name()) : value;
 }
 
-/// train_batch_size = micro-batch x accumulation steps x dp.
+/// train_batch_size = micro-batch x accumulation steps x dp. Any one key is enough: without a second, there is one
+/// step.
 void readDeepSpeedBatch(const ConfigValue& root, const Scenario& whole, Patch& patch) {
-    const auto global = patch.copyCount("training.global_batch", unlessAuto(root["train_batch_size"]));
-    const auto micro = patch.copyCount("training.micro_batch", unlessAuto(root["train_micro_batch_size_per_gpu"]));
-    const auto steps = patch.copyCount("parallel.microbatches", unlessAuto(root["gradient_accumulation_steps"]));
+    const ConfigValue total = root["train_batch_size"];
+    const ConfigValue each = root["train_micro_batch_size_per_gpu"];
+    const ConfigValue rounds = root["gradient_accumulation_steps"];
+    const auto global = patch.copyCount("training.global_batch", unlessAuto(total));
+    const auto micro = patch.copyCount("training.micro_batch", unlessAuto(each));
+    auto steps = patch.copyCount("parallel.microbatches", unlessAuto(rounds));
+    if (!rounds && (global ? !each : micro && !total)) {
+        steps = patch.copyCount("parallel.microbatches", rounds, 1);
+    }
     if (!global || !steps) {
         return;
     }
-    const std::int64_t known = std::int64_t{*steps} * micro.value_or(*whole.parallel.dp);
-    const bool isSecondReading = !whole.provenance.files.empty();
+    const std::int64_t known = std::int64_t{*steps} * micro.value_or(replicasIn(whole).value_or(1));
     if (*global % known != 0) {
         patch.error("training.global_batch",
                     "train_batch_size {} does not divide by {}. It must be train_micro_batch_size_per_gpu x "
                     "gradient_accumulation_steps x the data-parallel size.",
                     *global, known);
-    } else if (!micro && whole.parallel.dp.isGiven()) {
+    } else if (!micro && isSecondReading(whole)) {
         patch.set("training.micro_batch", *global / known, "train_batch_size / (gradient_accumulation_steps x dp)");
-    } else if (micro && isSecondReading && !whole.parallel.dp.isGiven() && !whole.cluster.devices) {
+    } else if (isSecondReading(whole) && !whole.parallel.dp.isGiven() && !whole.cluster.devices) {
         patch.set("parallel.dp", *global / known,
                   "train_batch_size / (train_micro_batch_size_per_gpu x gradient_accumulation_steps)");
     }
@@ -44,17 +51,11 @@ void readZeroOptimization(const ConfigValue& zero, Patch& patch) {
         return;
     }
     patch.copyCount("parallel.zero_stage", unlessAuto(zero["stage"]));
-    patch.copyFlag("training.overlap.dp", unlessAuto(zero["overlap_comm"]));
+    if (const auto stage = patch.countAt("parallel.zero_stage"); stage > 0) {
+        patch.copyFlag("training.overlap.dp", unlessAuto(zero["overlap_comm"]), stage == 3);
+    }
     if (const ConfigValue group = zero["mics_shard_size"]; group.integerOr(-1, -1) > 0) {
         patch.copyCount("parallel.zero_group", group);
-    }
-    patch.notModelled(zero.firstOn({"offload_optimizer.device", "cpu_offload"}), "offloading optimiser state");
-    patch.notModelled(zero.firstOn({"offload_param.device", "cpu_offload_param", "cpu_offload_params"}),
-                      "offloading weights");
-    patch.notModelled(zero.firstOn({"zero_quantized_weights", "zero_quantized_gradients"}),
-                      "quantised traffic (ZeRO++)");
-    if (const ConfigValue copies = zero["zero_hpz_partition_size"]; copies.integerOr(1) > 1) {
-        patch.notModelled(copies, "a second copy of the weights in each node (ZeRO++)");
     }
 }
 
@@ -65,10 +66,18 @@ void readDeepSpeedPrecision(const ConfigValue& root, const Scenario& whole, Patc
         patch.set("training.precision", "bf16", brain);
     } else if (unlessAuto(half).flag()) {
         patch.set("training.precision", "fp16", half);
-    } else if (half.otherwise(brain) && !half.isOn() && !brain.isOn() && !whole.training.precision.isGiven()) {
-        patch.warn("training.precision",
-                   "neither fp16 nor bf16 is enabled, so the model keeps its own type, often fp32. The figures are for "
-                   "bf16: set training.precision.");
+    } else if (!half.isOn() && !brain.isOn() && isSecondReading(whole) && !whole.training.precision.isGiven()) {
+        patch.set("training.precision", "fp32", brain);
+    }
+    // Gradients have the model's type.
+    if (const Json type = patch.at("training.precision"); !type.is_null() || half.isOn() || brain.isOn()) {
+        patch.set("training.grad_dtype", type.is_null() ? Json("bf16") : type, root["data_types.grad_accum_dtype"]);
+    }
+    for (const auto& [key, name] : {std::pair{"training.master_dtype", "bf16.bf16_master_weights_and_grads"},
+                                    {"training.moment_dtype", "bf16.bf16_optimizer_states"}}) {
+        if (root[name].flag()) {
+            patch.set(Key::checked(key), "bf16", root[name]);
+        }
     }
     copyPrecision("training.grad_dtype", unlessAuto(root["data_types.grad_accum_dtype"]), patch);
     copyPrecision("training.grad_reduce_dtype", unlessAuto(root["communication_data_type"]), patch);
@@ -88,15 +97,15 @@ std::vector<Patch> readDeepSpeedConfig(const Source& source, const ImportContext
     if (const ConfigValue ulysses = unlessAuto(root["sequence_parallel_size"]); ulysses.integerOr(1) > 1) {
         patch.copyCount("parallel.cp", ulysses);
         patch.set("training.cp_mode", "all-to-all", ulysses);
+        patch.set("training.grad_reduce_dtype", "fp32", root["seq_parallel_communication_data_type"]);
+        copyPrecision("training.grad_reduce_dtype", root["seq_parallel_communication_data_type"], patch);
     }
     if (const ConfigValue interval = root["pipeline.activation_checkpoint_interval"]; interval.integerOr(0) > 0) {
         patch.set("training.recompute", "full", interval);
     }
-    patch.notModelled(root["activation_checkpointing.cpu_checkpointing"], "offloading activations");
-    patch.notModelled(root["activation_checkpointing.partition_activations"], "partitioning the checkpoints over tp");
-    warnOfOtherOptimiser(root["optimizer.type"], patch);
-    patch.warnOfMisspeltKeys(root, {"train_batch_size", "train_micro_batch_size_per_gpu", "gradient_accumulation_steps",
-                                    "zero_optimization", "zero_optimization.stage", "pipeline", "pipeline.stages"});
+    patch.copyFlag("training.sliced_checkpoints", root["activation_checkpointing.partition_activations"]);
+    static const OptionTable table("deepspeed");
+    table.judge(table.optionsIn(root), Strangers::Corrected, patch);
     return {patch};
 }
 

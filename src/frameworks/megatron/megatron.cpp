@@ -77,7 +77,8 @@ const FrameworkFolder& megatronFolder() {
                          .dialect = &megatronDialect()};
     };
     static const FrameworkFolder folder{{&megatronLogImporter(), &megatronScriptImporter(), &megatronYamlImporter()},
-                                        {megatron("megatron", earlyMegatronPractice), megatron("megatron-te", {})}};
+                                        {megatron("megatron", earlyMegatronPractice),
+                                         megatron("megatron-te", {.sharding = {.keepsRemainders = true}})}};
     return folder;
 }
 

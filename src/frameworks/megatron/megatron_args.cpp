@@ -17,35 +17,6 @@ constexpr auto flagsThatShapeARun = std::to_array<std::string_view>(
      "--global-batch-size", "--tensor-model-parallel-size", "--pipeline-model-parallel-size",
      "--pipeline-model-parallel-layout", "--expert-model-parallel-size", "--recompute-granularity"});
 
-struct FlagOfSetting {
-    std::string_view name;
-    std::string_view flag;
-    bool isOpposite = false;
-};
-
-/// The settings of a log, of NeMo and of Megatron's YAML whose flag is not their own name with dashes.
-constexpr auto flagsOfSettings = std::to_array<FlagOfSetting>({
-    {"add_bias_linear", "--disable-bias-linear", true},
-    {"bias", "--disable-bias-linear", true},
-    {"add_position_embedding", "--no-position-embedding", true},
-    {"share_embeddings_and_output_weights", "--untie-embeddings-and-output-weights", true},
-    {"overlap_p2p_comm", "--no-overlap-p2p-communication", true},
-    {"virtual_pipeline_model_parallel_size", "--num-virtual-stages-per-pipeline-rank"},
-    {"num_layers_in_first_pipeline_stage", "--decoder-first-pipeline-num-layers"},
-    {"num_layers_in_last_pipeline_stage", "--decoder-last-pipeline-num-layers"},
-    {"microbatch_group_size_per_vp_stage", "--microbatch-group-size-per-virtual-pipeline-stage"},
-    {"activations_checkpoint_granularity", "--recompute-granularity"},
-    {"activations_checkpoint_method", "--recompute-method"},
-    {"activations_checkpoint_num_layers", "--recompute-num-layers"},
-    {"num_moe_experts", "--num-experts"},
-    {"qkv_bias", "--add-qkv-bias"},
-    {"override_vocab_size", "--vocab-size"},
-    {"ub_tp_comm_overlap", "--tp-comm-overlap"},
-    {"use_flash_attention", "--use-flash-attn"},
-    {"gated_linear_unit", "--glu-activation"},
-    {"fp8", "--fp8-format"},
-});
-
 std::string withDashes(std::string_view name) {
     std::string flag(name);
     std::ranges::replace(flag, '_', '-');
@@ -86,10 +57,24 @@ void MegatronArgs::noteStrayWord(std::string_view word, bool isAValue) {
             m_flagSources.insert(name);
         }
     }
-    for (const std::string_view dash : {"-", "\u2013", "\u2014", "\u2212"}) {
-        if (word.starts_with(dash) && mentionsMegatronFlag(fmt::format("--{}", word.substr(dash.size())))) {
-            m_misdashed = word;
+    std::string_view name = word;
+    for (std::size_t before = 0; before != name.size() && word.size() < 100;) {
+        before = name.size();
+        for (const std::string_view dash : {"-", "\u2010", "\u2011", "\u2013", "\u2014", "\u2212"}) {
+            name.remove_prefix(name.starts_with(dash) ? dash.size() : 0);
         }
+    }
+    if (const std::string flag = "--" + withDashes(name.substr(0, name.find('=')));
+        name.size() < word.size() && megatronOptions().knows(flag)) {
+        m_misdashed[std::string(word)] = flag;
+    }
+}
+
+/// The words so far came before the program.
+void MegatronArgs::endLauncher() {
+    m_misdashed.clear();
+    for (auto& [flag, argument] : m_arguments) {
+        argument.ofLauncher = true;
     }
 }
 
@@ -121,9 +106,13 @@ void MegatronArgs::addCommandLine(std::string_view line) {
             set(flag, hasValue ? word.substr(equals + 1) : "", written);
         } else if (!word.empty()) {
             noteStrayWord(word, flag.empty() ? !followsProgram : !hasValue);
-            followsProgram = followsProgram || word.ends_with(".py");
+            if (word.ends_with(".py") && shapingFlags() == 0 && !std::exchange(followsProgram, true)) {
+                endLauncher();
+            }
             if (!flag.empty() && !std::exchange(hasValue, true)) {
+                const bool ofLauncher = m_arguments[flag].ofLauncher;
                 set(flag, word, m_arguments[flag].theirName);
+                m_arguments[flag].ofLauncher = ofLauncher;
             } else if (!flag.empty() && markedVariables(word).empty()) {
                 m_arguments[flag].values.emplace_back(word);
             }
@@ -132,21 +121,20 @@ void MegatronArgs::addCommandLine(std::string_view line) {
 }
 
 void MegatronArgs::addSetting(std::string_view name, const Json& value, const std::string& theirName) {
-    const auto* special = std::ranges::find(flagsOfSettings, name, &FlagOfSetting::name);
-    const bool isSpecial = special != flagsOfSettings.end();
-    const std::string flag = isSpecial ? std::string(special->flag) : "--" + withDashes(name);
-    if (isSpecial && special->isOpposite ? value == false : !value.is_null() && value != false) {
-        set(flag, value, theirName);
+    const Json& table = megatronOptions().json();
+    const std::string key(name);
+    const bool isOpposite = table.at("opposite").contains(key);
+    const bool isDerived = std::ranges::count(table.at("derived"), Json(key)) > 0;
+    if (isOpposite ? value == false : !value.is_null() && value != false && !isDerived) {
+        set(flagOfSetting(key), isOpposite ? Json(true) : value, theirName);
     }
 }
 
 bool MegatronArgs::has(std::string_view flag) const {
-    m_lookedAt.emplace(flag);
     return m_arguments.contains(flag);
 }
 
 ConfigValue MegatronArgs::optional(std::string_view flag) const {
-    m_lookedAt.emplace(flag);
     const auto found = m_arguments.find(flag);
     if (found == m_arguments.end()) {
         return {nullptr, std::string(flag)};
@@ -193,19 +181,16 @@ std::vector<MegatronArgs::Unknown> MegatronArgs::unknownNeeded() const {
     return unknown;
 }
 
-std::vector<std::string> MegatronArgs::unreadFlags() const {
-    std::vector<std::string> flags;
+std::vector<GivenOption> MegatronArgs::options() const {
+    static const Json present = true;
+    std::vector<GivenOption> given;
     for (const auto& [flag, argument] : m_arguments) {
-        const auto mentions = [name = lowerCase(flag)](std::initializer_list<std::string_view> parts) {
-            return std::ranges::any_of(parts,
-                                       [&](std::string_view part) { return name.find(part) != std::string::npos; });
-        };
-        if (!m_lookedAt.contains(flag) && mentions({"paral", "pipel", "recomp", "num-layer", "-batch-size"}) &&
-            !mentions({"ckpt", "eval", "valid", "rampup", "schedule", "init", "split-rank", "allreduce"})) {
-            flags.push_back(argument.theirName);
+        const Json& value = argument.values.front();
+        if (!argument.ofLauncher && flag != "--") {
+            given.push_back({flag, {ConfigValue(&value, "").text().empty() ? &present : &value, argument.theirName}});
         }
     }
-    return flags;
+    return given;
 }
 
 std::string MegatronArgs::outline() const {
@@ -227,6 +212,16 @@ int MegatronArgs::shapingFlags() const {
 bool mentionsMegatronFlag(std::string_view text) {
     return std::ranges::any_of(flagsThatShapeARun,
                                [&](std::string_view flag) { return text.find(flag) != std::string_view::npos; });
+}
+
+const OptionTable& megatronOptions() {
+    static const OptionTable table("megatron");
+    return table;
+}
+
+std::string flagOfSetting(const std::string& name) {
+    const Json& table = megatronOptions().json();
+    return table.at("opposite").value(name, table.at("settings").value(name, "--" + withDashes(name)));
 }
 
 } // namespace bubblescope

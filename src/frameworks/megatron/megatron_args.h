@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frameworks/option_table.h"
 #include "syntax/config_value.h"
 
 #include <nlohmann/json.hpp>
@@ -38,13 +39,13 @@ public:
     /// The flags whose values were asked for, but are unknown.
     [[nodiscard]] std::vector<Unknown> unknownNeeded() const;
 
-    /// The flags that speak of parallelism, layers, batches or recompute, but were never looked at.
-    [[nodiscard]] std::vector<std::string> unreadFlags() const;
+    /// All but the launcher's own. A flag without a value is true.
+    [[nodiscard]] std::vector<GivenOption> options() const;
 
     /// The variables that stand where flags may, but are unknown. A command's output has an empty name.
     [[nodiscard]] std::set<std::string> unknownFlagSources() const;
-    /// A flag written with one hyphen, or with the dash that a word processor makes of two; else empty.
-    [[nodiscard]] const std::string& misdashedFlag() const { return m_misdashed; }
+    /// Flags written with one hyphen, or with the dash that a word processor makes of two, and how to write each.
+    [[nodiscard]] const std::map<std::string, std::string>& misdashedFlags() const { return m_misdashed; }
 
     /// The flags and their first values, without paths and ranks: the same for each node and each try of one run.
     [[nodiscard]] std::string outline() const;
@@ -57,19 +58,25 @@ private:
         std::vector<Json> values;
         std::string theirName;
         std::vector<std::string> lacking;
+        bool ofLauncher = false;
     };
 
     void noteStrayWord(std::string_view word, bool isAValue);
+    void endLauncher();
 
     std::map<std::string, Argument, std::less<>> m_arguments;
     std::set<std::string> m_flagSources;
-    std::string m_misdashed;
+    std::map<std::string, std::string> m_misdashed;
     mutable std::set<std::string> m_switches;
     mutable std::set<std::string> m_asked;
-    mutable std::set<std::string> m_lookedAt;
 };
 
 /// Whether the text holds one of the flags that shape a run.
 bool mentionsMegatronFlag(std::string_view text);
+
+const OptionTable& megatronOptions();
+
+/// The flag that sets, or for some turns off, a setting under its Python name.
+std::string flagOfSetting(const std::string& name);
 
 } // namespace bubblescope

@@ -60,7 +60,9 @@ std::vector<Patch> readMegatronLog(const Source& source, const ImportContext& co
         method.name() == "activations_checkpoint_method" && !args.has("--recompute-granularity")) {
         args.set("--recompute-granularity", "full", method.name());
     }
-    return {megatronPatch(source, args, context.whole)};
+    Patch patch = megatronPatch(source, args, context.whole);
+    megatronOptions().judge(args.options(), Strangers::PassedOver, patch);
+    return {patch};
 }
 
 } // namespace

@@ -1,13 +1,15 @@
 #include "base/text.h"
 #include "frameworks/megatron/layout_string.h"
 #include "frameworks/megatron/megatron_patch.h"
+#include "frameworks/pipeline_patch.h"
+#include "graph/with_key.h"
 #include "model/huggingface/config_shape.h"
 
 namespace bubblescope {
 namespace {
 
 /// The vocabulary comes from the tokenizer unless a flag gives it. Only the fixed tokenizers have a known size.
-void readMegatronVocabulary(const MegatronArgs& args, Patch& patch) {
+void readMegatronVocabulary(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
     constexpr auto fixedSizes = std::to_array<std::pair<std::string_view, int>>({{"gpt2bpetokenizer", 50257},
                                                                                  {"llama2tokenizer", 32000},
                                                                                  {"llama3tokenizer", 128256},
@@ -17,6 +19,12 @@ void readMegatronVocabulary(const MegatronArgs& args, Patch& patch) {
         return;
     }
     const ConfigValue tokenizer = args.optional("--tokenizer-type");
+    // Without a tokenizer it is GPT-2's. A config.json beside the flags knows better.
+    const bool isGivenElsewhere = whole.model && whole.model->vocab;
+    if (!args.anyOf({"--tokenizer-type", "--vocab-size", "--hf-checkpoint"}) && isSecondReading(whole) &&
+        !isGivenElsewhere) {
+        patch.set("model.vocab", fixedSizes[0].second, tokenizer);
+    }
     for (const auto& [name, size] : fixedSizes) {
         if (tokenizer.word() == name) {
             patch.set("model.vocab", size, tokenizer);
@@ -61,7 +69,7 @@ void readMegatronDenseLayers(const MegatronArgs& args, int layers, Patch& patch)
     if (frequency.text().find('[') == std::string::npos) {
         const int firstOfEvery = std::max(frequency.integerOr(1, -1), 1);
         const int lastOfEvery = interval.integerOr(args.has("--deepspeed") ? 2 : 1, 1);
-        const int leadingCount = leading.integerOr(0);
+        const int leadingCount = leading.integerOr(0, -1);
         for (int layer = 0; layer < layers; ++layer) {
             isDense[layer] = layer < leadingCount || layer % firstOfEvery != 0 || (layer + 1) % lastOfEvery != 0;
         }
@@ -94,9 +102,32 @@ void readMegatronExperts(const MegatronArgs& args, Patch& patch) {
         patch.set("model.shared_expert_ffn_hidden", std::int64_t{shared.integer()} * *width, shared);
     }
     patch.copyCount("model.shared_expert_ffn_hidden", args["--moe-shared-expert-intermediate-size"]);
+    if (args["--moe-router-group-topk"].isOn() && args["--moe-router-num-groups"].isOn()) {
+        patch.copyCount("model.expert_groups", args["--moe-router-num-groups"]);
+        patch.copyCount("model.expert_groups_per_token", args["--moe-router-group-topk"]);
+    }
     patch.copyFlag("model.shared_expert_gate", args.anyOf({"--moe-shared-expert-gate"}));
     if (const auto layers = patch.countAt("model.layers")) {
         readMegatronDenseLayers(args, *layers, patch);
+    }
+}
+
+/// A number n makes every n-th layer full. A list has a 1 for each layer with a window.
+void readFullAttentionLayers(const MegatronArgs& args, Patch& patch) {
+    const ConfigValue every = args["--window-attn-skip-freq"];
+    if (every.text().find('[') == std::string::npos) {
+        patch.copyCount("model.full_attention_every", every);
+        return;
+    }
+    const std::vector<bool> windowed =
+        withKey("", every.name() + ' ', [&] { return layerPattern(args.joined("--window-attn-skip-freq")); });
+    const auto period = std::ranges::find(windowed, false) - windowed.begin() + 1;
+    patch.set("model.full_attention_every", period, every);
+    for (int layer = 0; layer < std::ssize(windowed); ++layer) {
+        if (windowed[layer] != ((layer + 1) % period != 0)) {
+            patch.unpriced(every, "It mixes windowed and full attention in an irregular pattern.", "model");
+            return;
+        }
     }
 }
 
@@ -108,14 +139,12 @@ void readMegatronPositions(const MegatronArgs& args, Patch& patch) {
         patch.copyCount("model.learned_positions", args["--max-position-embeddings"]);
     }
     // --window-size is "left,right", in brackets in a log.
-    if (const ConfigValue window = args["--window-size"]) {
+    if (const ConfigValue window = args.firstOf({"--window-size", "--sliding-window"})) {
         const std::string text = window.text();
         const std::size_t start = std::min(text.find_first_of("-0123456789"), text.size());
         if (const auto left = parseInteger(text.substr(start, text.find(',') - start)); left && *left > 0) {
             patch.set("model.sliding_window", *left, window);
-            if (const ConfigValue every = args["--window-attn-skip-freq"]; parseInteger(every.text())) {
-                patch.copyCount("model.full_attention_every", every);
-            }
+            readFullAttentionLayers(args, patch);
         }
     }
 }
@@ -133,6 +162,9 @@ void readMegatronTraits(const MegatronArgs& args, int hidden, Patch& patch) {
         norm.refuseAsNot("LayerNorm or RMSNorm");
     }
     patch.set("model.norm", norm.word().find("rms") != std::string::npos ? "rms" : "layer", norm);
+    if (const ConfigValue after = args.anyOf({"--post-norm"})) {
+        patch.set("model.norms_per_layer", 4, after);
+    }
     patch.copyFlag("model.embedding_norm", args.anyOf({"--embed-layernorm"}));
     const ConfigValue unbiased = args.anyOf({"--disable-bias-linear"});
     const ConfigValue qkvBias = args.anyOf({"--add-qkv-bias"});
@@ -147,30 +179,22 @@ void readMegatronTraits(const MegatronArgs& args, int hidden, Patch& patch) {
 
 } // namespace
 
-void readMegatronModel(const MegatronArgs& args, Patch& patch) {
+void readMegatronModel(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
     patch.copyCount("model.layers", args.firstOf({"--num-layers", "--encoder-num-layers"}));
     const auto hidden = patch.copyCount("model.hidden", args["--hidden-size"]);
     patch.copyCount("model.ffn_hidden", args["--ffn-hidden-size"]);
     patch.copyCount("model.mtp_layers", args["--mtp-num-layers"]);
+    patch.copyFlag("model.mtp_repeated", args.anyOf({"--mtp-use-repeated-layer"}));
     readMegatronAttention(args, patch);
     readMegatronExperts(args, patch);
     if (!args.has("--hidden-size")) {
         return;
     }
-    readMegatronVocabulary(args, patch);
+    readMegatronVocabulary(args, whole, patch);
     if (hidden) {
         readMegatronTraits(args, *hidden, patch);
     }
     patch.replaceModel({"vocab"}); // A config.json beside the flags knows the tokenizer's size.
-    for (const std::string_view flag :
-         {"--hybrid-override-pattern", "--hybrid-layer-pattern", "--hybrid-attention-ratio"}) {
-        patch.notModelled(args.optional(flag), "a hybrid of Mamba and attention layers");
-    }
-    patch.notModelled(args.optional("--decoder-num-layers"), "an encoder beside the decoder");
-    patch.notModelled(args.optional("--experimental-attention-variant"), "linear or sparse attention");
-    patch.notModelled(args.anyOf({"--attention-output-gate"}), "a gate on attention's output");
-    patch.notModelled(args.optional("--moe-latent-size"), "experts that work in a narrower width");
-    patch.notModelled(args.optional("--vision-model-type"), "a vision tower");
 }
 
 } // namespace bubblescope

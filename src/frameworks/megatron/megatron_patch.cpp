@@ -23,12 +23,22 @@ void readMegatronDegrees(const MegatronArgs& args, Patch& patch) {
     if (const ConfigValue exchange = args.optional("--cp-comm-type")) {
         patch.set("training.cp_mode", exchange.word().find("a2a") == std::string::npos ? "ring" : "all-to-all",
                   exchange);
+        if (exchange.word().find("gather") != std::string::npos) {
+            patch.unpriced(exchange, "It gathers all keys and values before attention, in place of a ring.",
+                           "training.cp_mode", "parallel.cp");
+        }
     }
     if (const ConfigValue algorithm = args.optional("--context-parallel-algo")) { // MindSpeed's.
         patch.set("training.cp_mode", algorithm.word().starts_with("ulysses") ? "all-to-all" : "ring", algorithm);
     }
     patch.copyCount("parallel.ep", args.firstOf({"--moe-expert-parallel-size", "--expert-model-parallel-size"}), 1);
     patch.copyCount("parallel.expert_tp", args["--expert-tensor-parallel-size"]);
+    if (const ConfigValue extends = args.anyOf({"--moe-tp-extend-ep"})) { // MindSpeed's.
+        patch.set("parallel.ep",
+                  std::int64_t{patch.countAt("parallel.ep").value_or(1)} * patch.countAt("parallel.tp").value_or(1),
+                  extends);
+        patch.set("parallel.expert_tp", 1, extends);
+    }
     patch.copyFlag("parallel.sequence_parallel", args.anyOf({"--sequence-parallel"}), false);
     if (const ConfigValue order = args.anyOf({"--use-tp-pp-dp-mapping"})) {
         patch.set("parallel.rank_order", "tp-cp-pp-dp", order);
@@ -37,15 +47,16 @@ void readMegatronDegrees(const MegatronArgs& args, Patch& patch) {
 
 /// The world size is the launcher's, not a flag of Megatron's.
 void readMegatronWorld(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
-    const ConfigValue nodes = args.firstOf({"--nnodes", "--num-nodes"});
-    const ConfigValue perNode = args.firstOf({"--nproc-per-node", "--num-gpus"});
+    const ConfigValue nodes = args.firstOf({"--nnodes", "--num-nodes", "--actor-num-nodes"});
+    const ConfigValue perNode = args.firstOf({"--nproc-per-node", "--num-gpus", "--actor-num-gpus-per-node"});
     std::optional<int> devices = patch.copyCount("cluster.devices", args.firstOf({"--world-size", "--worker-num"}));
     // "auto", "gpu" and an elastic "2:4" leave it to the machine.
     const auto isCount = [](const ConfigValue& value) {
         const std::string word = value.word();
         return value && word != "auto" && !word.ends_with("pu") && word.find(':') == std::string::npos;
     };
-    if (!devices && isCount(perNode) && (isCount(nodes) || !args.anyOf({"--nnodes", "--num-nodes", "--hostfile"}))) {
+    if (!devices && isCount(perNode) &&
+        (isCount(nodes) || !args.anyOf({"--nnodes", "--num-nodes", "--actor-num-nodes", "--hostfile"}))) {
         const int nodeCount = nodes.integerOr(1, 1, limits::devices);
         const std::int64_t world = std::int64_t{nodeCount} * perNode.integer(1, limits::devices);
         patch.set("cluster.devices", world, nodes ? nodes.name() + " x " + perNode.name() : perNode.name());
@@ -59,14 +70,40 @@ void readMegatronWorld(const MegatronArgs& args, const Scenario& whole, Patch& p
     }
 }
 
-void readMegatronZero(const MegatronArgs& args, Patch& patch) {
-    const ConfigValue distributed = args.anyOf({"--use-distributed-optimizer"});
+void readOptimiserInstances(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
+    const ConfigValue copies = args["--num-distributed-optimizer-instances"];
+    if (copies.integerOr(1) <= 1) {
+        return;
+    }
+    const std::int64_t replicas = std::int64_t{replicasIn(whole).value_or(0)} * *whole.parallel.cp;
+    if (replicas == 0) {
+        patch.unpriced(
+            copies,
+            "Its groups follow from the world size, which is not given. Set parallel.zero_group to dp x cp over it.",
+            "parallel.zero_group");
+    } else if (replicas % copies.integer() != 0) {
+        patch.error("parallel.zero_group", "{} {} does not divide the {} replicas (dp x cp). Choose a divisor.",
+                    copies.name(), copies.integer(), replicas);
+    } else {
+        patch.set("parallel.zero_group", replicas / copies.integer(), copies);
+    }
+    if (const ConfigValue outer = args["--outer-dp-sharding-strategy"];
+        outer.word() == "optim" && args.anyOf({"--use-megatron-fsdp", "--use-custom-fsdp"})) {
+        patch.set("parallel.zero_state_over_all", true, outer);
+    }
+}
+
+void readMegatronZero(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
+    // slime, whose flag the second is, always shards the optimiser.
+    const ConfigValue distributed = args.anyOf({"--use-distributed-optimizer", "--actor-num-nodes"});
     patch.set("parallel.zero_stage", distributed ? 1 : 0, distributed);
     patch.set("parallel.zero_engine", nullptr, distributed);
     patch.copyCount("parallel.zero_stage", args.has("--deepspeed") ? args["--zero-stage"] : ConfigValue());
     if (const ConfigValue fsdp = args.anyOf({"--use-torch-fsdp2", "--fsdp"})) {
         const ConfigValue strategy = args.optional("--fsdp-sharding-strategy"); // NeMo's.
-        patch.set("parallel.zero_stage", strategy.word() == "grad" ? 2 : 3, strategy.otherwise(fsdp));
+        patch.set("parallel.zero_stage",
+                  strategy.word() == "grad" || args.has("--torch-fsdp2-no-reshard-after-forward") ? 2 : 3,
+                  strategy.otherwise(fsdp));
         patch.set("parallel.zero_engine", nameOf(ZeroEngine::TorchFsdp2), fsdp);
     }
     if (const ConfigValue fsdp = args.anyOf({"--use-megatron-fsdp", "--use-custom-fsdp"})) {
@@ -80,15 +117,16 @@ void readMegatronZero(const MegatronArgs& args, Patch& patch) {
         }
         patch.set("parallel.zero_stage", std::min<std::ptrdiff_t>(stage, 3), strategy);
     }
-    if (const ConfigValue copies = args["--num-distributed-optimizer-instances"]; copies.integerOr(1) > 1) {
-        const std::int64_t replicas =
-            std::int64_t{patch.countAt("parallel.dp").value_or(0)} * patch.countAt("parallel.cp").value_or(1);
-        if (replicas >= copies.integer()) {
-            patch.set("parallel.zero_group", replicas / copies.integer(), copies);
-        } else {
-            patch.warn("parallel.zero_group", "{} needs the world size. Set parallel.zero_group to dp x cp / {}.",
-                       copies.name(), copies.integer());
-        }
+    readOptimiserInstances(args, whole, patch);
+    if (const ConfigValue config = args.anyOf({"--deepspeed-config"});
+        config && whole.parallel.zeroEngine != ZeroEngine::DeepSpeed) {
+        args.has("--zero-stage")
+            ? patch.warn("parallel.zero_stage",
+                         "{} names a further file, which is not read by itself. Give it after this one.", config.name())
+            : patch.unpriced(
+                  config,
+                  "It names a file with the ZeRO settings, which is not read by itself. Give it after this one.",
+                  "parallel.zero_engine");
     }
 }
 
@@ -118,6 +156,8 @@ Key keyOfFlag(std::string_view flag) {
         {"--num-nodes", "cluster.devices"},
         {"--nproc-per-node", "cluster.devices"},
         {"--num-gpus", "cluster.devices"},
+        {"--actor-num-nodes", "cluster.devices"},
+        {"--actor-num-gpus-per-node", "cluster.devices"},
         {"--world-size", "cluster.devices"}};
     const auto found = keys.find(flag);
     return Key::checked(found == keys.end() ? "" : found->second);
@@ -148,22 +188,18 @@ void askForUnknownValues(const MegatronArgs& args, const Scenario& whole, Patch&
 
 } // namespace
 
-void warnOfUnreadFlags(const MegatronArgs& args, Patch& patch) {
-    if (const std::vector<std::string> flags = args.unreadFlags(); !flags.empty()) {
-        patch.warn("", "the figures leave out {}: not known, not modelled, or without effect here. Check the spelling.",
-                   excerpt(fmt::format("{}", fmt::join(flags, ", "))));
-    }
-    if (!args.misdashedFlag().empty()) {
+void judgeTypedFlags(const MegatronArgs& args, Patch& patch) {
+    megatronOptions().judge(args.options(), Strangers::Corrected, patch);
+    for (const auto& [written, flag] : args.misdashedFlags()) {
         patch.error(
-            "", "{} does not start with two plain hyphens, so it is no flag and the figures leave it out. Retype them.",
-            excerpt(args.misdashedFlag()));
+            "", "{} does not start with two plain hyphens, so it is no flag and the figures leave it out. Write {}.",
+            excerpt(written), flag);
     }
-    if (const std::set<std::string> sources = args.unknownFlagSources(); !sources.empty()) {
-        const std::string& name = *sources.rbegin();
+    if (const ConfigValue masked = args.anyOf({"--reset-attention-mask"})) {
         patch.warn("",
-                   "the launch takes words from {}, not known without running the file. Flags there are left out: {}.",
-                   name.empty() ? "a command" : '$' + excerpt(name),
-                   name.empty() ? "write them in the file" : "give the variable too (option --env)");
+                   "{} marks the documents of a pack, but the figures are for a causal kernel that attends across "
+                   "them, as Transformer Engine's does.",
+                   masked.name());
     }
 }
 
@@ -172,12 +208,14 @@ Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenar
     if (args.has("--hidden-size")) {
         patch.set("model.name", source.title(), "its name");
     }
-    readMegatronModel(args, patch);
+    readMegatronModel(args, whole, patch);
     readMegatronPipeline(args, whole, patch);
     readMegatronDegrees(args, patch);
     readMegatronWorld(args, whole, patch);
-    readMegatronZero(args, patch);
-    readMegatronTraining(args, patch);
+    readMegatronZero(args, whole, patch);
+    readMegatronTraining(args, whole, patch);
+    readMegatronPrecision(args, patch);
+    readMegatronKernels(args, whole, patch);
     askForUnknownValues(args, whole, patch);
     return patch;
 }

@@ -10,14 +10,20 @@ namespace bubblescope {
 /// All that the arguments determine. A value that is needed but unknown gives an error that names its variable.
 Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenario& whole);
 
-/// After megatronPatch(), for flags that people typed: a misspelt one would change the figures unseen.
-void warnOfUnreadFlags(const MegatronArgs& args, Patch& patch);
+/// After megatronPatch(), for flags that people typed: gives each its fate, and tells of slips.
+void judgeTypedFlags(const MegatronArgs& args, Patch& patch);
 
 /// The `model` section.
-void readMegatronModel(const MegatronArgs& args, Patch& patch);
+void readMegatronModel(const MegatronArgs& args, const Scenario& whole, Patch& patch);
 
-/// The `training` section, and warnings of what is not modelled.
-void readMegatronTraining(const MegatronArgs& args, Patch& patch);
+/// The batch and recompute.
+void readMegatronTraining(const MegatronArgs& args, const Scenario& whole, Patch& patch);
+
+/// The types of weights, gradients and the optimiser's state.
+void readMegatronPrecision(const MegatronArgs& args, Patch& patch);
+
+/// The framework, kernels, overlaps and expert routing.
+void readMegatronKernels(const MegatronArgs& args, const Scenario& whole, Patch& patch);
 
 /// pp, vpp, the schedule and the layer split.
 void readMegatronPipeline(const MegatronArgs& args, const Scenario& whole, Patch& patch);

@@ -25,6 +25,8 @@ public:
     }
 
     [[nodiscard]] int vpp() const { return m_vpp; }
+    /// Null where the prediction layers are with the loss.
+    [[nodiscard]] Json mtpStage() const { return m_mtpStage ? Json(*m_mtpStage) : Json(); }
     [[nodiscard]] ConfigValue vppSource() const { return m_chunks.otherwise(m_layout).otherwise(m_chunkLayers); }
     [[nodiscard]] ConfigValue splitSource() const {
         return m_layout.otherwise(m_first).otherwise(m_last).otherwise(m_embedding).otherwise(m_loss).otherwise(m_list);
@@ -97,6 +99,11 @@ private:
             refuse("", "{} must start with its only E and end with its only L", m_layout.name());
         }
         requireMtpLast(stages, letters, mtpLayers);
+        const auto holder =
+            std::ranges::find_if(stages, [](const std::string& stage) { return stage.find('m') != std::string::npos; });
+        if (stages.end() - holder > 1) {
+            m_mtpStage = static_cast<int>(holder - stages.begin());
+        }
         return counts;
     }
 
@@ -196,6 +203,7 @@ private:
     int m_layersInChunk;
     int m_firstLayers;
     int m_lastLayers;
+    std::optional<int> m_mtpStage;
 };
 
 } // namespace
@@ -223,12 +231,13 @@ void readMegatronPipeline(const MegatronArgs& args, const Scenario& whole, Patch
         patch.error(splitKey, "{}.{}", refusal.what(), fix);
     }
     if (const ConfigValue each = args["--num-layers-per-virtual-pipeline-stage"]; each && !total) {
-        patch.warn("parallel.vpp",
-                   "{} needs the layer count to give the chunks. Give the model's file together with this one.",
-                   each.name());
+        patch.unpriced(each,
+                       "It needs the layer count to give the chunks. Give the model's file together with this one.",
+                       "parallel.vpp");
     }
     patch.set("parallel.vpp", split.vpp(), split.vppSource());
     patch.set("parallel.schedule", nullptr, split.vppSource());
+    patch.set("parallel.mtp_stage", split.mtpStage(), split.splitSource());
     if (layers.empty()) {
         patch.set(splitKey, nullptr, size);
     } else {

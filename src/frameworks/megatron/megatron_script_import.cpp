@@ -125,6 +125,25 @@ void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& 
     }
 }
 
+/// A variable that nothing sets adds no flags, unless it may come from a file that is missing.
+void noteUnknownFlags(const ScriptReading& reading, const MegatronArgs& args, Patch& patch) {
+    for (const std::string& name : args.unknownFlagSources()) {
+        if (name.empty()) {
+            patch.unpriced("command-output",
+                           "The launch takes flags from a command, which is not run. Write them in the file.");
+        } else if (!reading.missingFiles.empty()) {
+            patch.unpriced('$' + excerpt(name),
+                           "The launch takes flags from it, and it may be set in a sourced file that is missing. Put "
+                           "that file beside the script, or give the variable with --env.");
+        } else {
+            patch.warn("",
+                       "the launch takes words from ${}, taken here as not set. If your launch sets it, give it too "
+                       "(option --env).",
+                       excerpt(name));
+        }
+    }
+}
+
 struct ScriptImport { // NOLINT(bugprone-exception-escape): Json's destructor allocates.
     ScriptReading reading;
     MegatronArgs args;
@@ -206,7 +225,8 @@ std::vector<Patch> readMegatronScript(const Source& source, const ImportContext&
                    listed(switches.withEffect));
     }
     noteGuesses(script.reading, script.args, patch);
-    warnOfUnreadFlags(script.args, patch);
+    noteUnknownFlags(script.reading, script.args, patch);
+    judgeTypedFlags(script.args, patch);
     if (script.runs > 1) {
         patch.warn("", "the script launches {} runs. The figures are for the last of those with the most settings.",
                    script.runs);

@@ -31,7 +31,9 @@ void addTestArgs(const ConfigValue& root, const std::map<std::string, std::strin
 void addConfigSections(const ConfigValue& root, MegatronArgs& args) {
     for (const ConfigValue& section : {root, root["language_model"], root["model_parallel"]}) {
         for (const auto& item : section.json().items()) {
-            args.addSetting(item.key(), item.value(), section[item.key()].name());
+            if (!item.value().is_object()) {
+                args.addSetting(item.key(), item.value(), section[item.key()].name());
+            }
         }
     }
     if (const ConfigValue activation = root["language_model.activation_func"]; activation.word() == "swiglu") {
@@ -52,9 +54,7 @@ std::vector<Patch> readMegatronYaml(const Source& source, const ImportContext& c
                "the file has none of Megatron-LM's arguments, such as --num-layers. Give the file that holds them.");
     }
     Patch patch = megatronPatch(source, args, context.whole);
-    if (listsFlags) {
-        warnOfUnreadFlags(args, patch);
-    }
+    listsFlags ? judgeTypedFlags(args, patch) : megatronOptions().judge(args.options(), Strangers::Listed, patch);
     return {patch};
 }
 

@@ -6,11 +6,11 @@
 namespace bubblescope {
 namespace {
 
-std::optional<double> memoryOfChosenDevice(const Cluster& cluster) {
+Device chosenDevice(const Cluster& cluster) {
     try {
-        return deviceOf(cluster).memoryGib;
+        return deviceOf(cluster);
     } catch (const Refusal&) {
-        return std::nullopt; // An unknown device is refused under its own key, and not as this file's fault.
+        return {}; // An unknown device is refused under its own key, and not as this file's fault.
     }
 }
 
@@ -29,12 +29,17 @@ void copyDeviceMemory(const ConfigValue& cap, const Scenario& whole, Patch& patc
     if (*gib >= uncapped) {
         return;
     }
-    const std::optional<double> held = whole.layerProfile ? std::nullopt : memoryOfChosenDevice(whole.cluster);
+    const Device device = whole.layerProfile ? Device() : chosenDevice(whole.cluster);
+    if (device.isChosen && device.library != CollectiveLibrary::Hccl) {
+        return;
+    }
+    const std::optional<double> held = device.memoryGib;
     if (held && *held < *gib) {
         patch.warn("memory_limit", "{} is {}, but the device has only {:.4g} GiB, so that is the limit.", cap.name(),
                    excerpt(cap.text()), *held);
     } else {
         patch.set("memory_limit", *gib, cap);
+        patch.set("memory_limit_library", nameOf(CollectiveLibrary::Hccl), cap);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "frameworks/mindformers/device_memory.h"
 #include "frameworks/mindformers/offset_plan.h"
+#include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
 #include "model/huggingface/config_shape.h"
 #include "scenario/importer.h"
@@ -69,11 +70,8 @@ std::vector<Patch> readHyperParallelConfig(const Source& source, const ImportCon
         patch.error("training.recompute", "{} must be none, selective or full, not '{}'. The figures leave it out.",
                     policy.name(), excerpt(policy.text()));
     }
-    patch.warnOfMisspeltKeys(train, {"accelerator.dp_shard", "accelerator.dp_replicate",
-                                     "accelerator.pipeline_parallel_degree", "accelerator.context_parallel_degree",
-                                     "accelerator.expert_parallel_degree", "micro_batch_size", "global_batch_size",
-                                     "micro_batch_num", "gradient_checkpointing"});
-    warnOfOtherOptimiser(train["optimizer.type"], patch);
+    static const OptionTable table("hyper_parallel");
+    table.judge(table.optionsIn(root), Strangers::Corrected, patch);
     const Parallel& whole = context.whole.parallel;
     readOffsetPlan(
         {.offset = model["offset"],

@@ -5,6 +5,7 @@ namespace bubblescope {
 namespace {
 
 constexpr Practice mindFormersPractice{
+    .sharding = {.slicesWeights = true},
     .overlaps = {.dataUnderPipeline = false, .tensorBackward = false},
     .kernels = {.launching = Launching::Compiled, .fusedAccumulation = false, .keepsGradientStandIns = false},
     .recompute = {.selected = bitOf(Module::MlpActivation) | bitOf(Module::MoeActivation),

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "frameworks/mindformers/device_memory.h"
 #include "frameworks/mindformers/offset_plan.h"
+#include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
 #include "model/huggingface/config_shape.h"
 #include "scenario/importer.h"
@@ -38,19 +39,50 @@ void readMindFormersModel(const Source& source, Patch& patch) {
         type = {&sameShape, type.name()};
     }
     const ModelConfig config({model, root["moe_config"], model["moe_config"]}, type);
+    if (root["pretrained_model_dir"].isOn() || !root["use_legacy"].flag(true)) {
+        patch.refineModel();
+    }
     if (hiddenSizeOf(config)) {
         const ConfigValue name = root["trainer.model_name"];
         patch.set("model.name", name ? name.text() : source.title(), name);
     }
     readModelShape(config, patch);
     deriveLlamaMlpWidth(model, patch);
-    if (const ConfigValue capacity = config.find({"capacity_factor", "moe_expert_capacity_factor"});
-        patch.countAt("model.experts") && capacity.numberOr(0) > 0 &&
-        !config.anyOn({"use_gmm", "moe_grouped_gemm"}).flag()) {
+}
+
+/// Without grouped products, each expert's input is padded to its capacity.
+void readMindFormersRouting(const ConfigValue& root, Patch& patch) {
+    constexpr double usualCapacity = 1.1;
+    const ConfigValue model = root["model.model_config"];
+    const ConfigValue legacy = root["moe_config"];
+    const ConfigValue capacity = legacy["capacity_factor"].otherwise(model["moe_expert_capacity_factor"]);
+    const bool isGrouped = legacy["use_gmm"].flag() || model["moe_grouped_gemm"].flag();
+    if (!isGrouped && (legacy["expert_num"].integerOr(1) > 1 || model["moe_expert_capacity_factor"]) &&
+        capacity.numberOr(usualCapacity) > 0) {
         patch.set("training.moe_routing", "padded", capacity);
-        if (capacity.number() != 1) {
-            patch.notModelled(capacity, "an expert capacity other than 1");
-        }
+        patch.set("training.expert_capacity", capacity.numberOr(usualCapacity), capacity);
+    } else if (const ConfigValue forced = model["moe_router_force_expert_balance"]; forced.flag()) {
+        patch.set("training.moe_routing", "balanced", forced);
+    }
+    if (const ConfigValue gathers = legacy["use_allgather_dispatcher"]; gathers.flag()) {
+        patch.set("training.moe_dispatcher", "allgather", gathers);
+    }
+    if (const ConfigValue hides = legacy["moe_shared_expert_overlap"].otherwise(model["moe_shared_expert_overlap"]);
+        hides.flag()) {
+        patch.set("training.overlap.shared_experts", true, hides);
+    }
+}
+
+void readMindFormersTypes(const ConfigValue& model, Patch& patch) {
+    copyPrecision("training.precision", model["compute_dtype"], patch);
+    const ConfigValue weights = model.firstOf({"param_init_type", "params_dtype"});
+    if (model["type"]) { // The legacy classes' default.
+        patch.set("training.master_dtype", "fp16", weights);
+    }
+    copyPrecision("training.master_dtype", weights, patch);
+    const ConfigValue residual = model.firstOf({"fp32_residual_connection", "res_dtype", "residual_dtype"});
+    if (residual.word() == "true" || residual.word() == "float32") {
+        patch.set("training.fp32_residual", true, residual);
     }
 }
 
@@ -73,17 +105,20 @@ void readMindFormersTraining(const ConfigValue& root, Patch& patch) {
     patch.set("parallel.zero_engine", nullptr, "");
     patch.copyCount("training.seq_len", model["seq_length"].otherwise(sequenceLengthWithin(root["train_dataset"])));
     const auto microBatch = patch.copyCount("training.micro_batch", root["runner_config.batch_size"]);
-    copyPrecision("training.precision", model["compute_dtype"], patch);
+    readMindFormersTypes(model, patch);
+    readMindFormersRouting(root, patch);
+    if (const ConfigValue slices = root["recompute_config.recompute_slice_activation"]; slices.flag()) {
+        patch.set("training.sliced_checkpoints", true, slices);
+    }
     patch.copyFlag("training.flash_attention", model["use_flash_attention"]);
     if (const ConfigValue mode = root["run_mode"]; mode.word() == "predict" || mode.word() == "eval") {
         patch.set("training.mode", "inference", mode);
     }
     if (const ConfigValue copies = root["micro_batch_interleave_num"]; copies.integerOr(1, 1) > 1) {
-        patch.warn(
-            "training.micro_batch",
-            "{0} runs {1} batches side by side in each micro-batch, which is not modelled; the figures are for one. "
-            "Set training.micro_batch to {2} for the same tokens and memory.",
-            copies.name(), copies.integer(), std::int64_t{copies.integer()} * microBatch.value_or(1));
+        // So many batches run side by side, each hiding the others' tp traffic.
+        patch.set("training.micro_batch", std::int64_t{copies.integer()} * microBatch.value_or(1),
+                  "runner_config.batch_size x micro_batch_interleave_num");
+        patch.set("training.overlap.tp", true, copies);
     }
     if (const ConfigValue parts = model["fine_grain_interleave"]; parts.integerOr(1) > 1) {
         patch.set("training.overlap.tp", true, parts);
@@ -103,15 +138,27 @@ void readOptimiserSharding(const ConfigValue& root, Patch& patch) {
     if (level == "level3") {
         patch.set("parallel.zero_stage", 3, options["optimizer_level"]);
     }
+    // Across micro-batches the weights stay gathered, so only a lone one gathers them again.
+    if (const ConfigValue again = root["recompute_config.parallel_optimizer_comm_recompute"];
+        again.flag() && root["recompute_config.recompute"].isOn() && patch.countAt("parallel.pp") == 1 &&
+        patch.countAt("parallel.microbatches") == 1) {
+        patch.set("parallel.zero_stage", 3, again);
+    }
     if (const ConfigValue group = options["optimizer_weight_shard_size"]; group.integerOr(-1, -1) > 0) {
         patch.copyCount("parallel.zero_group", group);
     }
 }
 
 void readMindFormersDegrees(const ConfigValue& root, Patch& patch) {
-    const ConfigValue degrees = root["parallel_config"];
+    // In data-parallel mode every device is a replica, whatever the degrees say.
+    const std::string mode = root["parallel.parallel_mode"].word();
+    const bool isPlain = mode == "0" || mode == "data_parallel";
+    const ConfigValue degrees = isPlain ? ConfigValue(nullptr, "parallel_config") : root["parallel_config"];
     const int pp = patch.copyCount("parallel.pp", degrees["pipeline_stage"], 1);
-    if (degrees["data_parallel"].word() != "auto") {
+    if (pp == 1) {
+        patch.copyFlag("parallel.whole_embedding", degrees["vocab_emb_dp"], true);
+    }
+    if (!isPlain && degrees["data_parallel"].word() != "auto") {
         patch.copyCount("parallel.dp", degrees["data_parallel"], 1);
     }
     patch.copyCount("parallel.tp", degrees["model_parallel"], 1);
@@ -125,7 +172,9 @@ void readMindFormersDegrees(const ConfigValue& root, Patch& patch) {
     patch.copyCount("parallel.microbatches",
                     pp > 1 ? degrees["micro_batch_num"] : root["runner_config.gradient_accumulation_steps"], 1);
     if (const ConfigValue algorithm = degrees["context_parallel_algo"]) {
-        patch.notModelled(algorithm.word() == "hybrid_cp" ? algorithm : ConfigValue(), "a mix of ring and all-to-all");
+        patch.unpriced(algorithm.word() == "hybrid_cp" ? algorithm : ConfigValue(),
+                       "It splits context parallelism into an all-to-all level and a ring level.", "training.cp_mode",
+                       "parallel.cp");
         patch.set("training.cp_mode", algorithm.word() == "ulysses_cp" ? "all-to-all" : "ring", algorithm);
     }
     if (!root["use_parallel"].flag(true) && (pp > 1 || patch.countAt("parallel.tp") > 1)) {
@@ -170,49 +219,6 @@ Placement readMindFormersSchedule(const ConfigValue& root, const Scenario& whole
     return {isV ? PlacementKind::V : PlacementKind::Loop, finalValue(whole.parallel.pp, pp), vpp};
 }
 
-/// Most files set several of these, so they share one warning.
-void warnOfUnmodelledSwitches(const ConfigValue& root, Patch& patch) {
-    std::string differing;
-    for (const auto& [key, assumed] : {std::pair{"parallel_config.vocab_emb_dp", false},
-                                       {"recompute_config.mp_comm_recompute", true},
-                                       {"recompute_config.parallel_optimizer_comm_recompute", false},
-                                       {"recompute_config.recompute_slice_activation", false}}) {
-        if (root[key].flag(assumed) != assumed) {
-            differing += fmt::format("{}{}: {}", differing.empty() ? "" : ", ", key, assumed ? "False" : "True");
-        }
-    }
-    if (!differing.empty()) {
-        patch.warn("", "not modelled: {}. The real time and memory will differ somewhat.", differing);
-    }
-}
-
-void warnOfMindFormersExtras(const ConfigValue& root, Patch& patch) {
-    warnOfUnmodelledSwitches(root, patch);
-    const ConfigValue model = root["model.model_config"];
-    const ConfigValue recompute = root["recompute_config"];
-    patch.notModelled(root.firstOn({"optimizer.swap", "context.memory_offload"}), "offloading to the host");
-    patch.notModelled(model["pet_config"], "fine-tuning with frozen weights (LoRA)");
-    patch.notModelled(model.firstOf({"vision_model", "vision_config"}), "a vision tower");
-    patch.notModelled(recompute.firstOn({"select_recompute_exclude", "select_comm_recompute_exclude"}),
-                      "excluding operators from recompute");
-    patch.notModelled(root["base_config"], "including another file (add it as an earlier layer)");
-    warnOfOtherOptimiser(root["optimizer.type"], patch);
-    patch.warnOfMisspeltKeys(root,
-                             {"parallel_config", "recompute_config", "runner_config", "runner_config.batch_size",
-                              "model.model_config", "model.model_config.offset", "model.model_config.pp_interleave_num",
-                              "model.model_config.seq_length", "parallel.enable_parallel_optimizer",
-                              "parallel.pipeline_config", "parallel.pipeline_config.pipeline_interleave",
-                              "parallel.pipeline_config.pipeline_scheduler", "context.max_device_memory"});
-    patch.warnOfUnreadKeys(root["parallel_config"],
-                           {"data_parallel", "model_parallel", "pipeline_stage", "context_parallel", "expert_parallel",
-                            "micro_batch_num", "use_seq_parallel", "context_parallel_algo", "seq_split_num",
-                            "optimizer_shard", "vocab_emb_dp", "gradient_aggregation_group"});
-    patch.warnOfUnreadKeys(recompute,
-                           {"recompute", "select_recompute", "select_comm_recompute", "select_recompute_exclude",
-                            "select_comm_recompute_exclude", "parallel_optimizer_comm_recompute", "mp_comm_recompute",
-                            "recompute_slice_activation"});
-}
-
 std::vector<Patch> readMindFormersConfig(const Source& source, const ImportContext& context) {
     const ConfigValue root = source.root();
     const ConfigValue model = root["model.model_config"];
@@ -238,8 +244,8 @@ std::vector<Patch> readMindFormersConfig(const Source& source, const ImportConte
         patch.warn("model.layers", "the model's shape is in {}. Add that folder's config.json, or choose a preset.",
                    folder.name());
     }
-    patch.notModelled(swap, "swap (offloading activations to the host)");
-    warnOfMindFormersExtras(root, patch);
+    static const OptionTable table("mindformers");
+    table.judge(table.optionsIn(root), Strangers::Corrected, patch);
     return {patch};
 }
 

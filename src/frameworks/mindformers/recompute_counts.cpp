@@ -103,11 +103,8 @@ CellCounts coveredByAnyOperator(const ConfigValue& value, const OffsetPlan& plan
         std::ranges::transform(most, counts, most.begin(), [](int left, int right) { return std::max(left, right); });
     }
     if (differ) {
-        patch.warn(
-            "training.recompute",
-            "{} gives its operators different layers, which is not modelled. A layer counts as recomputing all of "
-            "them if it recomputes one.",
-            value.name());
+        patch.unpriced(value, "It recomputes different operators in different numbers of layers.",
+                       "training.recompute_layers");
     }
     return most;
 }

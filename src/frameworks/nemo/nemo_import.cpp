@@ -23,6 +23,7 @@ public:
         addLauncher();
         addArchitecture();
         addOptimiser();
+        addDefaults();
     }
 
     [[nodiscard]] const MegatronArgs& args() const { return m_args; }
@@ -73,6 +74,24 @@ private:
         }
     }
 
+    /// What Megatron-LM does unless it is told not to, NeMo does only when it is told to.
+    void addDefaults() {
+        for (const auto& [key, flag] : {std::pair{"model.overlap_p2p_comm", "--no-overlap-p2p-communication"},
+                                        {"model.apply_rope_fusion", "--no-rope-fusion"},
+                                        {"model.gradient_accumulation_fusion", "--no-gradient-accumulation-fusion"}}) {
+            if (wordAt(key) != "true") {
+                m_args.set(flag, true, key);
+            }
+        }
+        if (!m_args.has("--num-virtual-stages-per-pipeline-rank")) {
+            m_args.erase("--no-overlap-p2p-communication");
+        }
+        m_args.set("--no-create-attention-mask-in-dataloader", true, "its format");
+        if (!m_args.has("--cpu-offloading")) {
+            m_args.erase("--cpu-offloading-num-layers");
+        }
+    }
+
     void addOptimiser() {
         if (wordAt("model.optim.name").find("distributed") != std::string::npos) {
             m_args.set("--use-distributed-optimizer", true, "model.optim.name");
@@ -85,7 +104,10 @@ private:
         }
         copy("optimizer", "model.optim.name");
         copy("overlap_grad_reduce", "model.optim.overlap_grad_sync");
-        if (wordAt("model.optim.grad_sync_dtype").starts_with("bf")) {
+        copy("overlap_param_gather", "model.optim.overlap_param_sync");
+        copy("reuse_fp32_param", "model.optim.store_param_remainders");
+        if (wordAt(m_args.has("--fsdp") ? "model.fsdp_grad_reduce_dtype" : "model.optim.grad_sync_dtype").find("16") !=
+            std::string::npos) {
             m_args.set("--grad-reduce-in-bf16", true, "model.optim.grad_sync_dtype");
         }
     }
@@ -94,24 +116,32 @@ private:
     MegatronArgs m_args;
 };
 
+/// The keys of `model` that NeMo only hands on have their fates in Megatron-LM's table.
+void judgeNemoKeys(const ConfigValue& root, const MegatronArgs& args, Patch& patch) {
+    static const OptionTable table("nemo");
+    std::vector<GivenOption> handedOn = args.options();
+    std::erase_if(handedOn, [](const GivenOption& flag) {
+        return table.knows(flag.value.name()) || !megatronOptions().knows(flag.name);
+    });
+    megatronOptions().judge(handedOn, Strangers::PassedOver, patch);
+    std::vector<GivenOption> own = table.optionsIn(root);
+    std::erase_if(own, [](const GivenOption& key) {
+        return !table.knows(key.name) && key.name.starts_with("model.") &&
+               megatronOptions().knows(flagOfSetting(key.name.substr(key.name.find('.') + 1)));
+    });
+    table.judge(own, Strangers::Corrected, patch);
+}
+
 std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& context) {
     const ConfigValue root = source.root();
     const NemoSettings settings(root.json(), context.variables);
     Patch patch = megatronPatch(source, settings.args(), context.whole);
-    warnOfUnreadFlags(settings.args(), patch);
-    patch.warnOfMisspeltKeys(root, {"trainer.num_nodes", "trainer.devices", "trainer.precision",
-                                    "model.ffn_hidden_size", "model.num_query_groups",
-                                    "model.activations_checkpoint_granularity", "model.activations_checkpoint_method"});
+    judgeNemoKeys(root, settings.args(), patch);
     if (const ConfigValue name = root["run.name"];
         name && name.text().find('$') == std::string::npos && patch.countAt("model.hidden")) {
         patch.set("model.name", name.text(), name);
     }
-    patch.notModelled(root["model.peft.peft_scheme"], "fine-tuning with frozen weights");
-    patch.notModelled(root["model.cpu_offloading"], "offloading activations");
-    if (root["model.decoder"]) {
-        patch.warn("model.layers", "model.encoder and model.decoder describe an encoder-decoder model, which is not "
-                                   "modelled. Use a measured layer profile.");
-    }
+
     return {patch};
 }
 

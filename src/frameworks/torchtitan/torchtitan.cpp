@@ -9,11 +9,12 @@ constexpr Practice pytorchPractice{.sharding = {.pytorch = true},
                                                .attention = AttentionKernel::Flash2,
                                                .fusedAccumulation = false,
                                                .keepsGradientStandIns = false},
-                                   .recompute = {.regathers = false}};
+                                   .recompute = {.regathers = false, .repeatsForEachWeight = true}};
 
 Practice torchtitanPractice() {
     Practice practice = pytorchPractice;
     practice.sharding.reducesInFp32 = true;
+    practice.sharding.mixesPrecisionByFsdp = true;
     practice.recompute.stopsEarly = true;
     return practice;
 }

@@ -1,5 +1,6 @@
 #include "base/resources.h"
 #include "base/text.h"
+#include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
 #include "frameworks/torchtitan/torchtitan_pipeline.h"
 #include "scenario/importer.h"
@@ -83,7 +84,7 @@ void readTitanDataParallel(const ConfigValue& root, const Scenario& whole, Patch
     }
 }
 
-void readTitanBatch(const ConfigValue& root, Patch& patch) {
+void readTitanBatch(const ConfigValue& root, const Scenario& whole, Patch& patch) {
     const ConfigValue local = root["training"].firstOf({"local_batch_size", "batch_size"});
     const ConfigValue global = root["training.global_batch_size"];
     const bool accumulates = global.integerOr(-1, -1) > 0;
@@ -103,17 +104,19 @@ void readTitanBatch(const ConfigValue& root, Patch& patch) {
     const int given = divisor.integerOr(givesCount ? pp : 1, 1);
     const int quotient = std::max(batch / given, 1);
     patch.set("training.micro_batch", givesCount ? quotient : given, divisor);
-    patch.set("parallel.microbatches", givesCount ? given : quotient, givesCount ? count : local);
+    // Accumulation runs the whole pipeline again for each local batch.
+    const bool repeats = accumulates && std::int64_t{batch} * replicasIn(whole).value_or(1) != global.integer();
+    patch.set("parallel.microbatches", nullptr, "");
+    patch.set("parallel.microbatches_per_run", nullptr, "");
+    patch.set(repeats ? Key("parallel.microbatches_per_run") : Key("parallel.microbatches"),
+              givesCount ? given : quotient, givesCount ? count : local);
+    if (repeats) {
+        patch.copyCount("training.global_batch", global);
+    }
     if (batch % given != 0) {
         patch.error("parallel.microbatches",
                     "{} {} does not divide into micro-batches by {} {}. Make it a multiple, such as {}.", local.name(),
                     batch, divisor.name(), given, std::int64_t{batch / given + 1} * given);
-    }
-    if (accumulates && std::int64_t{batch} * patch.countAt("parallel.dp").value_or(1) != global.integer()) {
-        patch.warn("parallel.microbatches",
-                   "{} may run the whole pipeline several times in a step, which is not modelled. The "
-                   "figures are for one run of {}.",
-                   global.name(), local.name());
     }
 }
 
@@ -131,8 +134,12 @@ void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     const ConfigValue converters = root["model.converters"];
     const ConfigValue oldSwitch =
         root.firstOn({"float8.enable_float8_linear", "training.enable_float8_linear", "training.fp8_linear"});
-    if (converters.word().find("float8") != std::string::npos || converters.word().find("mx") != std::string::npos ||
-        oldSwitch.isOn()) {
+    const auto converts = [&](std::string_view part) { return converters.word().find(part) != std::string::npos; };
+    if (converts("mx") || converts("grouped_mm")) {
+        patch.unpriced(converters,
+                       "It scales FP8 tensors by blocks, or quantises the experts' products by themselves.");
+    }
+    if (converts("float8") || converts("mx") || oldSwitch.isOn()) {
         patch.set("training.precision", "fp8", oldSwitch.isOn() ? oldSwitch : converters);
     }
     const ConfigValue compile = root.firstOf({"compile.enable", "training.compile"});
@@ -146,38 +153,17 @@ void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     }
 }
 
-void warnOfTitanExtras(const ConfigValue& root, Patch& patch) {
-    patch.warnOfUnreadKeys(root["parallelism"], {"data_parallel_replicate_degree",
-                                                 "data_parallel_shard_degree",
-                                                 "fsdp_reshard_after_forward",
-                                                 "tensor_parallel_degree",
-                                                 "enable_async_tensor_parallel",
-                                                 "context_parallel_degree",
-                                                 "context_parallel_rotate_method",
-                                                 "expert_parallel_degree",
-                                                 "expert_tensor_parallel_degree",
-                                                 "expert_parallel_comm_backend",
-                                                 "pipeline_parallel_degree",
-                                                 "pipeline_parallel_schedule",
-                                                 "pipeline_parallel_schedule_csv",
-                                                 "pipeline_parallel_microbatch_size",
-                                                 "pipeline_parallel_microbatches",
-                                                 "pipeline_parallel_layers_per_stage",
-                                                 "pipeline_parallel_first_stage_less_layers",
-                                                 "pipeline_parallel_last_stage_less_layers",
-                                                 "pipeline_parallel_split_points",
-                                                 "module_fqns_per_model_part"});
-    patch.notModelled(root["training.enable_cpu_offload"], "offloading to the host");
-    warnOfOtherOptimiser(root["optimizer.name"], patch);
-    patch.warnOfMisspeltKeys(root, {"model", "model.name", "model.flavor", "model.converters", "training",
-                                    "training.local_batch_size", "training.global_batch_size", "training.seq_len",
-                                    "parallelism", "activation_checkpoint", "activation_checkpoint.mode",
-                                    "activation_checkpoint.selective_ac_option", "compile", "compile.enable"});
-    for (const std::string_view key :
-         {"training.seq_length", "training.micro_batch_size", "activation_checkpointing"}) {
-        if (root[key]) { // Other frameworks' names.
-            patch.warn("", "{} is no key of torchtitan's, so the figures leave it out. Check its name.", key);
-        }
+void readTitanExperts(const ConfigValue& root, Patch& patch) {
+    if (const ConfigValue backend = torchtitanKey(root, "expert_parallel_comm_backend"); backend.word() == "deepep") {
+        patch.set("training.moe_dispatcher", "deepep", backend);
+    }
+    if (const ConfigValue hides = torchtitanKey(root, "pipeline_parallel_expert_parallel_overlap"); !hides.flag(true)) {
+        patch.set("training.overlap.ep", false, hides);
+    }
+    if (const ConfigValue forced =
+            root.firstOn({"debug.moe_force_load_balance", "training.debug_moe_force_load_balance"});
+        forced.flag()) {
+        patch.set("training.moe_routing", "balanced", forced);
     }
 }
 
@@ -196,14 +182,17 @@ std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContex
         patch.copyCount("parallel.expert_tp", torchtitanKey(root, "expert_tensor_parallel_degree"), 1);
     }
     readTitanDataParallel(root, context.whole, patch);
-    readTitanBatch(root, patch);
+    readTitanBatch(root, context.whole, patch);
     patch.copyCount("training.seq_len", root["training.seq_len"], 2048);
     readTitanNumerics(root, patch);
     patch.copyFlag("training.overlap.tp", torchtitanKey(root, "enable_async_tensor_parallel"), false);
-    if (const ConfigValue backend = torchtitanKey(root, "expert_parallel_comm_backend"); backend.word() == "deepep") {
-        patch.set("training.moe_dispatcher", "deepep", backend);
+    readTitanExperts(root, patch);
+    if (!root.firstOf(
+            {"training.batch_size", "training.data_parallel_degree"})) { // Older releases always stopped early.
+        patch.copyFlag("training.recompute_stops_early", root["activation_checkpoint.early_stop"], false);
     }
-    warnOfTitanExtras(root, patch);
+    static const OptionTable table("torchtitan");
+    table.judge(table.optionsIn(root), Strangers::Corrected, patch);
     return {patch};
 }
 

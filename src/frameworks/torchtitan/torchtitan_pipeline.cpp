@@ -24,11 +24,8 @@ const TorchtitanSchedule& readTitanSchedule(const ConfigValue& root, Patch& patc
         return std::ranges::find_if(torchtitanSchedules,
                                     [&](const auto& each) { return lowerCase(each.theirName) == name; });
     };
-    if (const ConfigValue csv = torchtitanKey(root, "pipeline_parallel_schedule_csv"); csv.isOn()) {
-        patch.warn("parallel.schedule",
-                   "{} gives the order. Add that CSV as a further file; until then the figures are for "
-                   "Interleaved1F1B.",
-                   csv.name());
+    if (torchtitanKey(root, "pipeline_parallel_schedule_csv").isOn()) { // It stands in until that file is given.
+
         return *named("interleaved1f1b");
     }
     if (const auto* schedule = named(given ? given.word() : "1f1b"); schedule != torchtitanSchedules.end()) {
@@ -168,8 +165,8 @@ void readTitanRecompute(const ConfigValue& section, std::span<const int> layers,
             mode.refuseAsNot("none, selective, full or memory_budget");
         }
         patch.set("training.recompute", name == "memory_budget" ? "per-operator" : name, mode);
-        patch.notModelled(name == "memory_budget" ? mode : ConfigValue(),
-                          "a compiler's memory budget (taken as per-operator)");
+        patch.unpriced(name == "memory_budget" ? mode : ConfigValue(),
+                       "With memory_budget, the compiler chooses what to recompute.", "training.recompute");
         return;
     }
     if (option.word() == "op") {
@@ -178,9 +175,10 @@ void readTitanRecompute(const ConfigValue& section, std::span<const int> layers,
     }
     const int every = std::max(option.integerOr(2), 1);
     if (layers.empty()) {
-        patch.warn("training.recompute",
-                   "{} recomputes one layer in {}, which needs the model. Give both files together.", option.name(),
-                   every);
+        patch.unpriced(
+            option.name(),
+            fmt::format("It recomputes one layer in {}, which needs the model. Give both files together.", every),
+            "training.recompute");
         return;
     }
     setRecomputePlan(everyNthLayerInFull(layers, placement, every), placement, option, patch);

@@ -1,6 +1,7 @@
 #include "gui/document/live_evaluation.h"
 
 #include "gui/document/job_runner.h"
+#include "setup/pricing_gaps.h"
 
 #include <algorithm>
 
@@ -57,7 +58,8 @@ void LiveEvaluation::start() {
             start();
             return;
         }
-        if (!outcome.evaluation) {
+        // Figures from before an unpriced setting came would be taken for this scenario's.
+        if (!outcome.evaluation && outcome.refusal.value_or(Diagnostic()).key != ignoreKey) {
             outcome.evaluation = m_outcome.evaluation;
         }
         m_outcome = std::move(outcome);

@@ -81,7 +81,8 @@ void Opener::open(const LoadRequest& request) {
     QStringList paths;
     std::ranges::transform(request.files, std::back_inserter(paths), textOf);
     // A project under other layers is no longer that file's content, so saving must not go there unasked.
-    const bool isOwnFile = paths.size() == 1 && request.settings.empty() && isProjectFile(request.files[0]);
+    const bool isOwnFile =
+        paths.size() == 1 && request.settings.empty() && request.ignored.empty() && isProjectFile(request.files[0]);
     const QString path = isOwnFile ? paths[0] : QString();
     read(request, [this, paths, path, digest = ProjectFile::digestOf(path)](const Project& project) {
         const QByteArray ownDigest = m_file.digest();

@@ -1,6 +1,7 @@
 #include "gui/document/result_files.h"
 
 #include "gui/dialogs/file_dialogs.h"
+#include "setup/pricing_gaps.h"
 #include "syntax/atomic_write.h"
 #include "trace/trace_export.h"
 
@@ -33,8 +34,9 @@ void saveOrder(Document& document, QWidget* parent, OrderCsvForm form) {
 
 void saveChromeTrace(Document& document, QWidget* parent) {
     saveText(
-        document, parent, OutputKind::Trace, QObject::tr("Chrome trace"), "json",
-        [evaluation = document.evaluation()] { return chromeTraceText(evaluation->timeline, titleOf(*evaluation)); });
+        document, parent, OutputKind::Trace, QObject::tr("Chrome trace"), "json", [evaluation = document.evaluation()] {
+            return chromeTraceText(evaluation->timeline, titleOf(*evaluation) + leftOutRemark(evaluation->scenario));
+        });
 }
 
 } // namespace bubblescope

@@ -8,6 +8,7 @@
 #include "scenario/scenario_json.h"
 #include "scenario/schema.h"
 #include "setup/key_scope.h"
+#include "setup/pricing_gaps.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -54,19 +55,17 @@ Diagnostics questionsAbout(const Scenario& scenario, const Outcome& outcome) {
 } // namespace
 
 MissingPrompt::MissingPrompt(Document& document, QWidget* parent)
-    : QWidget(parent), m_document(document), m_card(new QFrame(this)), m_column(new QVBoxLayout(m_card)) {
+    : QWidget(parent), m_document(document), m_card(new QFrame(this)), m_column(new QVBoxLayout(m_card)),
+      m_heading(plainLabel(m_card, "heading")),
+      m_layer(new QPushButton(tr("Or lay another file over it, such as a model or a training config\u2026"), m_card)) {
     m_card->setObjectName("missingCard");
     m_card->setFixedWidth(480);
     m_column->setContentsMargins(24, 20, 24, 16);
     m_column->setSpacing(12);
-    QLabel* heading = plainLabel(m_card, "heading");
-    heading->setText(tr("To simulate this, a little more is needed"));
-    m_column->addWidget(heading);
-    auto* layer =
-        new QPushButton(tr("Or lay another file over it, such as a model or a training config\u2026"), m_card);
-    layer->setProperty("role", "link");
-    m_column->addWidget(layer);
-    connect(layer, &QPushButton::clicked, this, &MissingPrompt::layeringRequested);
+    m_column->addWidget(m_heading);
+    m_layer->setProperty("role", "link");
+    m_column->addWidget(m_layer);
+    connect(m_layer, &QPushButton::clicked, this, &MissingPrompt::layeringRequested);
 
     auto* page = new QWidget;
     auto* centring = new QVBoxLayout(page);
@@ -108,7 +107,15 @@ void MissingPrompt::refresh() {
         m_questions = new QWidget(m_card);
         (new QVBoxLayout(m_questions))->setContentsMargins({});
         m_column->insertWidget(1, m_questions);
-        std::ranges::for_each(errors, [this](const Diagnostic& problem) { ask(problem); });
+        const bool isUnpriced = outcome.refusal && outcome.refusal->key == ignoreKey;
+        m_heading->setText(isUnpriced ? tr("Part of this job cannot be priced")
+                                      : tr("To simulate this, a little more is needed"));
+        m_layer->setVisible(!isUnpriced);
+        if (isUnpriced) {
+            offerToIgnore();
+        } else {
+            std::ranges::for_each(errors, [this](const Diagnostic& problem) { ask(problem); });
+        }
         for (const std::string& name : neededVariables(m_document.scenario())) {
             askForVariable(name);
         }
@@ -157,6 +164,29 @@ void MissingPrompt::askForVariable(const std::string& name) {
     m_questions->layout()->addWidget(value);
     connect(value, &QLineEdit::returnPressed, this,
             [this, name, value] { emit variableGiven(name, value->text().trimmed().toStdString()); });
+}
+
+void MissingPrompt::offerToIgnore() {
+    std::vector<std::string> names;
+    for (const Unpriced& each : unpricedObstacles(m_document.scenario())) {
+        QLabel* name = plainLabel(m_questions);
+        name->setText(QString::fromStdString(each.name));
+        QLabel* reason = plainLabel(m_questions, "muted");
+        reason->setText(QString::fromStdString(each.reason));
+        reason->setContentsMargins(0, 0, 0, 6);
+        for (QLabel* label : {name, reason}) {
+            label->setWordWrap(true);
+            m_questions->layout()->addWidget(label);
+        }
+        names.push_back(each.name);
+    }
+    auto* ignore =
+        new QPushButton(names.size() == 1 ? tr("Estimate without it") : tr("Estimate without them"), m_questions);
+    ignore->setObjectName("ignoreUnpriced");
+    m_questions->layout()->addWidget(ignore);
+    connect(ignore, &QPushButton::clicked, this, [this, names] {
+        m_document.set(std::string(ignoreKey), withIgnored(m_document.scenario(), names).ignore);
+    });
 }
 
 } // namespace bubblescope

@@ -4,6 +4,8 @@
 
 #include <QWidget>
 
+class QLabel;
+class QPushButton;
 class QVBoxLayout;
 
 namespace bubblescope {
@@ -22,11 +24,14 @@ private:
     void refresh();
     void ask(const Diagnostic& problem);
     void askForVariable(const std::string& name);
+    void offerToIgnore();
 
     Document& m_document;
     QWidget* m_card;
     QWidget* m_questions = nullptr;
     QVBoxLayout* m_column;
+    QLabel* m_heading;
+    QPushButton* m_layer;
     Diagnostics m_asked;
 };
 

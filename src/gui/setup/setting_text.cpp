@@ -77,9 +77,6 @@ Json listValue(const Json& item, const QString& text) {
 }
 
 Json matrixValue(const QString& text) {
-    if (text == "on" || text == "off") {
-        return text == "on";
-    }
     static const QRegularExpression ofAList(QStringLiteral("[[;\\s\uff0c\u3001\uff1b\uff3b]|,.*,|\\..*,.*\\."));
     if (!text.contains(ofAList)) {
         return numberValue(typedNumber(text));
@@ -93,7 +90,7 @@ Json valueOfType(const Json& schema, const QString& text) {
     if (type == "integer" || type == "number") {
         return numberValue(typedNumber(text, numberKindOf(schema)));
     }
-    if (type == "boolean") {
+    if (type == "boolean" || (type.empty() && (text == "on" || text == "off"))) {
         return text == "on";
     }
     if (type == "array") {
@@ -143,6 +140,8 @@ QStringList settingChoices(const std::string& key) {
     if (schemaOf(key).value("type", "") == "boolean") {
         names = {"on", "off"};
     }
+    std::ranges::replace(names, "true", "on");
+    std::ranges::replace(names, "false", "off");
     QStringList choices;
     std::ranges::transform(names, std::back_inserter(choices), QString::fromStdString);
     return choices;

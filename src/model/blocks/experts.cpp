@@ -1,5 +1,7 @@
 #include "model/blocks/mlp.h"
 
+#include <cmath>
+
 namespace bubblescope {
 namespace {
 
@@ -11,11 +13,13 @@ int addLocalExperts(LayerBuilder& layer, int input) {
         Shape result = layer.shapeOf(from);
         const int matrix = layer.weight("weight", {experts, result.back(), columns}, TensorRole::ExpertWeight);
         result.back() = columns;
-        return *layer.model.mlpBias
-                   ? layer.add(OpKind::ExpertLinear, name,
-                               {from, matrix, layer.weight("bias", {experts, columns}, TensorRole::ExpertWeight)},
-                               result)
-                   : layer.add(OpKind::ExpertLinear, name, {from, matrix}, result);
+        const int product =
+            *layer.model.mlpBias
+                ? layer.add(OpKind::ExpertLinear, name,
+                            {from, matrix, layer.weight("bias", {experts, columns}, TensorRole::ExpertWeight)}, result)
+                : layer.add(OpKind::ExpertLinear, name, {from, matrix}, result);
+        layer.graph.lastOperator().visibleShare = 1 / layer.expansion.expertPadding;
+        return product;
     };
     return addMlpOf(layer, input, layer.shape.expertFfnHidden / sizes.expertTp,
                     {"experts_gate", "experts_up", "experts_act", "experts_down"}, Module::MoeActivation, project);
@@ -33,23 +37,16 @@ int addSharedExperts(LayerBuilder& layer, int input) {
     return result;
 }
 
-int addExperts(LayerBuilder& layer, int input) {
+int addPermute(LayerBuilder& layer, int tokens, int choice, const Shape& copies) {
+    const int result = layer.add(OpKind::Permute, "permute", {tokens, choice}, copies);
+    layer.graph.lastOperator().rule = ShardingRule::Elementwise;
+    return result;
+}
+
+/// Each copy of a token travels to its expert's rank only.
+int addDispatchedExperts(LayerBuilder& layer, int own, int choice, const Shape& copies) {
     const ParallelSizes& sizes = layer.expansion.sizes;
-    const Shape hidden = layer.shapeOf(input);
-    const auto firstTensor = static_cast<int>(layer.graph.tensors().size());
-    layer.modules = bitOf(Module::Moe);
-
-    // Each tp rank routes its own part of the tokens, with or without sequence parallelism.
-    const int own = layer.add(OpKind::View, "own_tokens", {input}, hidden);
-    layer.graph.tensor(own).pinned = Sharding::cutAlong(1, 3);
-    const int scores = layer.linear("router", own, *layer.model.experts, MatrixCut::Whole, *layer.model.routerBias);
-    layer.graph.lastOperator().keepsPrecision = true;
-    const int choice = layer.add(OpKind::Route, "top_k", {scores}, layer.tokens(*layer.model.topK));
-    layer.graph.lastOperator().rule = ShardingRule::Elementwise;
-
-    const Shape copies{hidden[0], hidden[1] * *layer.model.topK, hidden[2]};
-    int tokens = layer.add(OpKind::Permute, "permute", {own, choice}, copies);
-    layer.graph.lastOperator().rule = ShardingRule::Elementwise;
+    int tokens = addPermute(layer, own, choice, copies);
     if (sizes.ep > 1) {
         tokens = layer.exchange("dispatch", Exchange::ExpertAllToAll, tokens, copies);
     }
@@ -64,7 +61,39 @@ int addExperts(LayerBuilder& layer, int input) {
     if (sizes.ep > 1) {
         tokens = layer.exchange("combine", Exchange::ExpertAllToAll, tokens, copies);
     }
-    tokens = layer.add(OpKind::Permute, "unpermute", {tokens}, hidden);
+    return layer.add(OpKind::Permute, "unpermute", {tokens}, layer.shapeOf(own));
+}
+
+/// Every token travels to every rank of the group.
+int addGatheredExperts(LayerBuilder& layer, int own, int choice, const Shape& copies) {
+    const ParallelSizes& sizes = layer.expansion.sizes;
+    const Shape hidden = layer.shapeOf(own);
+    const Shape all{hidden[0], hidden[1] * sizes.ep * sizes.expertTp, hidden[2]};
+    int tokens = layer.exchange("dispatch", Exchange::TokenGather, own, all);
+    tokens =
+        addLocalExperts(layer, addPermute(layer, tokens, choice, {copies[0], copies[1] * sizes.expertTp, copies[2]}));
+    return layer.exchange("combine", Exchange::TokenScatter, layer.add(OpKind::Permute, "unpermute", {tokens}, all),
+                          hidden);
+}
+
+int addExperts(LayerBuilder& layer, int input) {
+    const ParallelSizes& sizes = layer.expansion.sizes;
+    const Shape hidden = layer.shapeOf(input);
+    const auto firstTensor = static_cast<int>(layer.graph.tensors().size());
+    layer.modules = bitOf(Module::Moe);
+
+    // Each tp rank routes its own part of the tokens, with or without sequence parallelism.
+    const int own = layer.add(OpKind::View, "own_tokens", {input}, hidden);
+    layer.graph.tensor(own).pinned = Sharding::cutAlong(1, 3);
+    const int scores = layer.linear("router", own, *layer.model.experts, MatrixCut::Whole, *layer.model.routerBias);
+    layer.graph.lastOperator().keepsPrecision = true;
+    const int choice = layer.add(OpKind::Route, "top_k", {scores}, layer.tokens(*layer.model.topK));
+    layer.graph.lastOperator().rule = ShardingRule::Elementwise;
+
+    const double rows = std::ceil(static_cast<double>(hidden[1] * *layer.model.topK) * layer.expansion.expertPadding);
+    const Shape copies{hidden[0], std::llround(rows), hidden[2]};
+    const bool gathers = layer.expansion.gathersTokens && sizes.ep * std::int64_t{sizes.expertTp} > 1;
+    const int tokens = (gathers ? addGatheredExperts : addDispatchedExperts)(layer, own, choice, copies);
     for (int index = firstTensor; index <= tokens; ++index) {
         layer.graph.tensor(index).locked = true;
     }

@@ -15,8 +15,7 @@ ConfigValue firstItem(const ConfigValue& value, Patch& patch) {
         return value;
     }
     if (std::adjacent_find(list.begin(), list.end(), std::not_equal_to<>()) != list.end()) {
-        patch.warn("model.layers", "{} lists differing values, which is not modelled. The first stands for all.",
-                   value.name());
+        patch.unpriced(value, "It lists a different size for some layers.", "model");
     }
     return {&list[0], value.name()};
 }
@@ -112,14 +111,15 @@ void readExpertShape(const ModelConfig& config, Patch& patch) {
         return;
     }
     patch.copyCount("model.experts", experts);
-    const auto topK = patch.copyCount(
+    patch.copyCount(
         "model.top_k",
         firstItem(config.find({"num_experts_per_tok", "num_experts_chosen", "moe_router_topk", "moe_k", "moe_topk",
                                "moe_top_k", "experts_per_token", "num_experts_per_token", "top_k_experts"}),
                   patch));
-    if (!topK && patch.countAt("model.hidden") && !config.isKnownFamily()) {
-        patch.warn("model.top_k", "{} is set, but no key says how many experts a token visits. The figures are for {}.",
-                   experts.name(), *Model().topK);
+    if (const ConfigValue groups = config.find({"n_group"}), chosen = config.find({"topk_group"});
+        groups.integerOr(1) > 1 && chosen.integerOr(0) > 0) {
+        patch.copyCount("model.expert_groups", groups);
+        patch.copyCount("model.expert_groups_per_token", chosen);
     }
     const auto width = patch.copyCount(
         "model.expert_ffn_hidden",
@@ -219,24 +219,29 @@ void readTraits(const ModelConfig& config, Patch& patch) {
     readSlidingWindow(config, patch);
 }
 
-void warnOfOtherLayerKinds(const ModelConfig& config, Patch& patch) {
-    const auto warnOf = [&](const ConfigValue& setting, std::string_view subject) {
-        if (setting.isOn()) {
-            patch.warn("model.layers",
-                       "{} describes {}, which are not modelled. Every layer is priced as the same attention and MLP, "
-                       "so parameters, time and memory will differ. A measured layer profile avoids that.",
-                       setting.name(), subject);
-        }
-    };
-    warnOf(
+void noteOtherLayerKinds(const ModelConfig& config, Patch& patch) {
+    patch.unpriced(
         config.find({"hybrid_override_pattern", "layers_block_type", "mamba_d_state", "ssm_state_size", "state_size"}),
-        "Mamba (state-space) layers");
-    warnOf(config.find({"linear_num_value_heads", "linear_attn_config", "attn_type_list"}), "linear-attention layers");
-    warnOf(config.find({"block_configs"}), "layers of differing shapes");
-    warnOf(config.find({"index_topk"}), "sparse attention and its indexer");
-    warnOf(config.anyOn({"cross_attention_layers", "is_encoder_decoder"}), "cross-attention layers");
+        "It describes Mamba (state-space) layers.", "model");
+    patch.unpriced(config.find({"linear_num_value_heads", "linear_attn_config", "attn_type_list"}),
+                   "It describes linear-attention layers.", "model");
+    patch.unpriced(config.find({"block_configs"}), "It gives each layer a shape of its own.", "model");
+    patch.unpriced(config.find({"index_topk"}), "It describes sparse attention, with an indexer.", "model");
+    patch.unpriced(config.anyOn({"cross_attention_layers", "is_encoder_decoder"}),
+                   "It describes cross-attention layers.", "model");
     if (const ConfigValue width = config.find({"word_embed_proj_dim"}); width.json() != patch.at("model.hidden")) {
-        patch.notModelled(width, "an embedding narrower than the layers");
+        patch.unpriced(width, "It makes the embedding narrower than the layers.", "model");
+    }
+}
+
+/// What a family implies, no key says.
+void noteUnknownFamily(const ModelConfig& config, Patch& patch) {
+    if (config.type() && !config.isKnownFamily()) {
+        patch.unpriced(
+            "model_type",
+            fmt::format("'{}' is not in the table of families, so its layers could only be guessed to be a Llama's.",
+                        excerpt(config.type().text())),
+            "model");
     }
 }
 
@@ -270,8 +275,9 @@ void readModelShape(const ModelConfig& config, Patch& patch) {
     patch.copyCount("model.vocab", config.find({"vocab_size", "padded_vocab_size"}));
     readExpertShape(config, patch);
     patch.copyCount("model.mtp_layers", config.find({"num_nextn_predict_layers", "mtp_depth", "mtp_num_layers"}));
-    warnOfOtherLayerKinds(config, patch);
-    if (layers && hidden) {
+    noteOtherLayerKinds(config, patch);
+    noteUnknownFamily(config, patch);
+    if (layers && hidden && (config.type() || !patch.refinesModel())) {
         readTraits(config, patch);
         patch.replaceModel({"vocab_multiple"});
     }

@@ -11,7 +11,9 @@ ModelConfig languageModelOf(const Source& source) {
         root.firstOf({"text_config", "llm_config", "language_config", "thinker_config.text_config"});
     const ConfigValue text = nested ? nested : root;
     return {{text, text["attn_config"], text["ffn_config"], text["moe"], root},
-            text["model_type"].otherwise(root["model_type"])};
+            text["model_type"]
+                .otherwise(root["model_type"])
+                .otherwise(root["architectures"].isOn() ? root["architectures"].items()[0] : ConfigValue())};
 }
 
 bool isHuggingFaceConfig(const Source& source) {
@@ -39,21 +41,15 @@ std::vector<Patch> readHuggingFaceConfig(const Source& source, const ImportConte
     nameHuggingFaceModel(source, patch);
     readModelShape(config, patch);
     patch.replaceModel({"vocab_multiple"});
-    if (!config.isKnownFamily()) {
-        patch.warn("model.name",
-                   "{}, so it is read as a Llama-like decoder. Weights that no key names are left out: compare the "
-                   "parameter count with the published one.",
-                   config.type()
-                       ? fmt::format("model_type '{}' is not in the table of families", excerpt(config.type().text()))
-                       : "the file has no model_type");
+    if (!config.type() && !root["dim"]) { // Meta's and Mistral's params.json name no family.
+        patch.unpriced("model_type", "It is missing, so the layers could only be guessed to be a Llama's.", "model");
     }
     for (const ConfigValue& tower : {root.firstOf({"vision_config", "visual", "thinker_config.vision_config"}),
                                      root.firstOf({"audio_config", "thinker_config.audio_config"})}) {
-        if (tower) {
-            patch.warn("model.layers",
-                       "the {} tower of {} is not modelled. All figures are for the language model alone.",
-                       tower.name().ends_with("audio_config") ? "audio" : "vision", tower.name());
-        }
+        patch.unpriced(tower,
+                       fmt::format("It adds {} tower to the language model.",
+                                   tower.name().ends_with("audio_config") ? "an audio" : "a vision"),
+                       "model");
     }
     if (!root["text_config"]) {
         patch.warnOfMisspeltKeys(root, {"num_hidden_layers", "hidden_size", "intermediate_size", "num_attention_heads",
@@ -65,7 +61,8 @@ std::vector<Patch> readHuggingFaceConfig(const Source& source, const ImportConte
 } // namespace
 
 const Importer& huggingFaceImporter() {
-    static constexpr Importer importer{"Hugging Face config.json", isHuggingFaceConfig, readHuggingFaceConfig};
+    static constexpr Importer importer{"Hugging Face config.json", isHuggingFaceConfig, readHuggingFaceConfig, false,
+                                       true};
     return importer;
 }
 

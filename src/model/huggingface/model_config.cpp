@@ -11,11 +11,11 @@
 namespace bubblescope {
 namespace {
 
-/// "DeepseekV3Config" and "deepseek_v3" give the same, and so do "gemma3" and "gemma3_text".
+/// "DeepseekV3Config", "DeepseekV3ForCausalLM" and "deepseek_v3" give the same, and so do "gemma3" and "gemma3_text".
 std::string bareFamilyName(std::string_view type) {
     std::string name = lowerCase(type);
     std::erase_if(name, [](char character) { return character == '_' || character == '-'; });
-    for (const std::string_view suffix : {"config", "text"}) {
+    for (const std::string_view suffix : {"config", "forcausallm", "text"}) {
         if (name.ends_with(suffix)) {
             name.resize(name.size() - suffix.size());
         }

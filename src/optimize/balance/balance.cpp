@@ -5,6 +5,8 @@
 #include "optimize/balance/lower_bound.h"
 #include "optimize/balance/population.h"
 #include "replay/measured_profile.h"
+#include "scenario/layering.h"
+#include "setup/pricing_gaps.h"
 
 #include <algorithm>
 
@@ -92,17 +94,23 @@ std::string BalanceResult::summary() const {
         text += fmt::format(" No plan can beat {}, so this one is within {} of the best.",
                             formatTime(*lowerBound, units), formatPercent(std::max(0.0, stepTime / *lowerBound - 1)));
     }
-    return text;
+    return text + leftOutRemark(scenario);
 }
 
 BalanceResult balance(const Scenario& scenario, const BalanceOptions& options) {
-    const Scenario original = withLayersToPlace(scenario);
+    requirePriced(scenario);
+    const Scenario given = withLayersToPlace(scenario);
+    // The prediction layers move as part of the output layer.
+    const Scenario original = withSetting(given, "parallel.mtp_stage", nullptr);
     BalanceResult result;
     Evaluation start;
     try {
-        start = evaluateQuietly(original, options.progress);
+        start = evaluateQuietly(given, options.progress);
         result.originalStepTime = start.analysis.stepTime;
         result.originalFits = start.analysis.fits;
+        if (given.parallel.mtpStage) {
+            start = evaluateQuietly(original, options.progress);
+        }
     } catch (const Refusal&) {
         // A split or recompute plan that is wrong is about to be replaced. Any other fault is refused again here.
         start = evaluateQuietly(withAnyValidPlan(original), options.progress);

@@ -32,8 +32,9 @@ constexpr auto factorPriors = std::to_array<FactorPrior>({{"compute", &Calibrati
 
 /// The part of one figure's error that is its own, and says nothing of other runs on the cluster.
 constexpr double totalSpread = 0.02;
-/// A trace times the passes themselves, apart from all else that a total includes.
-constexpr double passSpread = 0.005;
+/// A trace's passes only share its step out among the factors: the step is what the estimate is for.
+constexpr double tracedStepSpread = 0.002;
+constexpr double passSpread = 0.01;
 
 using LogFactors = std::vector<double>;
 
@@ -91,9 +92,9 @@ public:
         }
         std::vector<CalibratedFigure> result;
         const auto add = [&](std::string name, std::optional<double> measured, double estimated, double spread,
-                             bool isMemory = false) {
+                             FigureKind kind = FigureKind::Step) {
             if (measured > 0.0 && estimated > 0) {
-                result.push_back({titleOf(estimate), std::move(name), isMemory, spread, *measured, estimated});
+                result.push_back({titleOf(estimate), std::move(name), kind, spread, *measured, estimated});
             }
         };
         if (m_traced) {
@@ -103,13 +104,14 @@ public:
             }
             const auto [forward, backward] = meanPassTimes(*m_traced);
             const auto [estimatedForward, estimatedBackward] = meanPassTimes(estimate.timeline);
-            add("mean forward", forward, estimatedForward, passSpread);
-            add("mean backward", backward, estimatedBackward, passSpread);
-            add("first forward to last backward", m_measured.stepTime, pipelineTimeOf(estimate.timeline), totalSpread);
+            add("mean forward", forward, estimatedForward, passSpread, FigureKind::Pass);
+            add("mean backward", backward, estimatedBackward, passSpread, FigureKind::Pass);
+            add("first forward to last backward", m_measured.stepTime, pipelineTimeOf(estimate.timeline),
+                tracedStepSpread);
         } else {
             add("step time", m_measured.stepTime, estimate.analysis.stepTime, totalSpread);
         }
-        add("peak memory", m_measured.peakMemory, estimate.analysis.peakMemory(), totalSpread, true);
+        add("peak memory", m_measured.peakMemory, estimate.analysis.peakMemory(), totalSpread, FigureKind::Memory);
         return result;
     }
 
@@ -177,14 +179,22 @@ void summarise(const std::vector<RunToFit>& runs, CalibrationFit& fit) {
     for (std::size_t index = 0; index < fit.figures.size(); ++index) {
         CalibratedFigure& figure = fit.figures[index];
         figure.after = after.at(index).before;
-        fit.errorBefore += std::abs(figure.errorBefore()) / static_cast<double>(after.size());
-        fit.errorAfter += std::abs(figure.errorAfter()) / static_cast<double>(after.size());
         if (std::abs(std::log(figure.before / figure.measured)) > std::log(implausible)) {
             fit.diagnostics.push_back(warning("measured",
                                               "the {} of {} is {:.3g} times the estimate. Check that it is in {}, "
                                               "and that the model, batch and cluster are the run's.",
                                               figure.name, figure.run, figure.measured / figure.before,
-                                              figure.isMemory ? "GiB" : "seconds"));
+                                              figure.kind == FigureKind::Memory ? "GiB" : "seconds"));
+        }
+    }
+    // A mean over several kinds would let a better pass hide a worse step.
+    fit.judgedBy = std::ranges::count(after, FigureKind::Step, &CalibratedFigure::kind) > 0 ? FigureKind::Step
+                                                                                            : FigureKind::Memory;
+    const auto count = static_cast<double>(std::ranges::count(after, fit.judgedBy, &CalibratedFigure::kind));
+    for (const CalibratedFigure& figure : fit.figures) {
+        if (figure.kind == fit.judgedBy) {
+            fit.errorBefore += std::abs(figure.errorBefore()) / count;
+            fit.errorAfter += std::abs(figure.errorAfter()) / count;
         }
     }
 }

@@ -7,12 +7,15 @@
 
 namespace bubblescope {
 
+/// Memory is in GiB, and the others are in seconds.
+enum class FigureKind { Step, Pass, Memory };
+
 /// One measured figure, and the estimator's before and after calibration.
 struct CalibratedFigure {
     std::string run;
     std::string name;
-    bool isMemory = false; ///< In GiB; otherwise in seconds.
-    double spread = 0;     ///< The relative error that the fit puts up with.
+    FigureKind kind = FigureKind::Step;
+    double spread = 0; ///< The relative error that the fit puts up with.
     double measured = 0;
     double before = 0;
     double after = 0;
@@ -32,7 +35,8 @@ struct CalibrationFit {
     Calibration calibration;
     std::vector<FittedFactor> factors;
     std::vector<CalibratedFigure> figures;
-    double errorBefore = 0; ///< The mean size of the figures' errors.
+    FigureKind judgedBy = FigureKind::Step; ///< Memory, where no step was measured.
+    double errorBefore = 0;                 ///< The mean size of the errors of that kind.
     double errorAfter = 0;
     std::optional<std::string> device; ///< The runs' preset.
     Diagnostics diagnostics;

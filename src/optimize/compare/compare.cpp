@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "evaluate/preparation.h"
+#include "optimize/compare/best_split.h"
 #include "optimize/compare/compare_adaptation.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
+#include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -51,18 +53,8 @@ Variant variantOf(const Evaluation& evaluation, std::string label) {
             .memoryLimit = evaluation.costs.allocatable(),
             .samples =
                 static_cast<double>(layout.shape.microbatches) * layout.dp * *evaluation.scenario.training.microBatch,
-            .diagnostics = evaluation.diagnostics};
-}
-
-/// The original's split may be tuned, and a re-cut one is not, which can decide a comparison.
-void warnOfUnevenRecut(const Prepared& base, Variant& variant) {
-    const LostTime& bubble = variant.analysis.bubble;
-    if (!variant.refusal && base.profile && bubble.imbalance > 0.1 * (1 + bubble.total()) &&
-        placementOf(variant.scenario) != base.layout.placement()) {
-        variant.diagnostics.push_back(warning("parallel.layers_per_stage",
-                                              "the re-cut layers load the ranks unevenly, which costs over a tenth "
-                                              "of the step. Balance this schedule before you rule it out."));
-    }
+            .diagnostics = evaluation.diagnostics,
+            .sequence = evaluation.scenario.model ? evaluation.scenario.training.seqLen : std::nullopt};
 }
 
 Comparison compareVariants(std::vector<Variant> variants) {
@@ -82,18 +74,33 @@ std::string Comparison::title() const {
     return kind == Kind::Sweep ? "Sweep of " + varied : varied + "s compared";
 }
 
-bool Comparison::batchesDiffer() const {
-    const auto first = std::ranges::find_if(variants, [](const Variant& each) { return !each.refusal; });
-    return std::any_of(first, variants.end(),
-                       [&](const Variant& each) { return !each.refusal && each.samples != first->samples; });
+std::string_view Comparison::unitOfWork() const {
+    std::set<std::optional<int>> lengths;
+    std::set<double> batches;
+    for (const Variant& variant : variants) {
+        if (!variant.refusal) {
+            lengths.insert(variant.sequence);
+            batches.insert(variant.samples);
+        }
+    }
+    if (lengths.size() > 1 && !lengths.contains(std::nullopt)) {
+        return "token";
+    }
+    return batches.size() > 1 ? "sample" : "step";
+}
+
+double Comparison::timeFor(const Variant& variant, std::string_view unit) {
+    return variant.analysis.stepTime / (unit == "step" ? 1 : variant.samples) /
+           (unit == "token" ? variant.sequence.value_or(1) : 1);
 }
 
 const Variant* Comparison::best() const {
+    const std::string_view unit = unitOfWork();
     const Variant* fastest = nullptr;
     for (const Variant& variant : variants) {
         if (!variant.refusal && variant.analysis.fits &&
             (fastest == nullptr ||
-             (variant.units == fastest->units && variant.timePerSample() < fastest->timePerSample() * (1 - 1e-7)))) {
+             (variant.units == fastest->units && timeFor(variant, unit) < timeFor(*fastest, unit) * (1 - 1e-7)))) {
             fastest = &variant;
         }
     }
@@ -119,12 +126,13 @@ std::string Comparison::summary() const {
     std::string sentence =
         fmt::format("The fastest{} is {}", fastest->memoryLimit ? " that fits" : "", nameOf(*fastest));
     if (fastest != &first && !first.refusal && first.units == fastest->units) {
-        const double change = fastest->timePerSample() / first.timePerSample() - 1;
-        sentence +=
-            fmt::format(", with {} {} time {} than {}", formatPercent(std::abs(change)), change < 0 ? "less" : "more",
-                        batchesDiffer() ? "per sample" : "per step", nameOf(first));
+        const double change = timeFor(*fastest, unitOfWork()) / timeFor(first, unitOfWork()) - 1;
+        sentence += fmt::format(", with {} {} time per {} than {}", formatPercent(std::abs(change)),
+                                change < 0 ? "less" : "more", unitOfWork(), nameOf(first));
     }
-    return sentence + '.';
+    const auto partial = std::ranges::find_if(
+        variants, [](const Variant& each) { return !each.refusal && !namesLeftOut(each.scenario).empty(); });
+    return sentence + '.' + (partial != variants.end() ? leftOutRemark(partial->scenario) : "");
 }
 
 Variant tryVariant(std::string label, const std::function<std::pair<Scenario, std::string>()>& make,
@@ -143,6 +151,7 @@ Variant tryVariant(std::string label, const std::function<std::pair<Scenario, st
 
 Comparison compareSchedules(const Scenario& scenario, const std::vector<std::string>& names, const Progress& progress) {
     const Prepared base = prepare(resolve(scenario));
+    requirePriced(scenario);
     constexpr double mostSynthesisedPasses = 20'000;
     const double passes = static_cast<double>(base.layout.placement().stages()) * base.layout.shape.microbatches;
     std::vector<const Schedule*> tried{base.layout.schedule};
@@ -164,12 +173,17 @@ Comparison compareSchedules(const Scenario& scenario, const std::vector<std::str
                        "an order this large takes long to synthesise, so {} is tried only when it is chosen by name.",
                        name);
             }
-            return underSchedule(base, *schedule);
+            const auto adapted = underSchedule(base, *schedule);
+            return schedule == base.layout.schedule ? adapted : withBestSplit(adapted, progress);
         };
         variants.push_back(tryVariant(name, make, progress));
-        warnOfUnevenRecut(base, variants.back());
     }
     variants.front().note = "as set up";
+    // The scenario's own schedule gets the same help as the others.
+    if (const auto own = withBestSplit({scenario, ""}, progress); !own.second.empty()) {
+        variants.push_back(tryVariant(
+            variants.front().label + ", balanced", [&] { return own; }, progress));
+    }
     std::ranges::stable_sort(std::span(variants).subspan(1), {}, [](const Variant& variant) {
         // Times that differ by rounding alone keep the order of the list of schedules.
         return std::tuple(variant.refusal.has_value(), !variant.analysis.fits,

@@ -16,8 +16,7 @@ struct Variant {
     std::optional<double> memoryLimit; ///< The most that a rank can allocate.
     double samples = 0;                ///< In a step, over all replicas.
     Diagnostics diagnostics;
-
-    [[nodiscard]] double timePerSample() const { return analysis.stepTime / samples; }
+    std::optional<int> sequence; ///< Tokens in a sample, where the costs know them.
 };
 
 struct Comparison {
@@ -30,8 +29,10 @@ struct Comparison {
     [[nodiscard]] std::string title() const;
     /// `varied` without the sections of its key.
     [[nodiscard]] std::string shortName() const { return varied.substr(varied.rfind('.') + 1); }
-    /// Whether the steps differ in their number of samples, so that only the time per sample compares.
-    [[nodiscard]] bool batchesDiffer() const;
+    /// "token" where the sequences differ in length, else "sample" where the batches differ, else "step".
+    [[nodiscard]] std::string_view unitOfWork() const;
+    /// The variant's time for one of those, by which it is ranked.
+    [[nodiscard]] static double timeFor(const Variant& variant, std::string_view unit);
     /// The fastest of those that fit; null when none does.
     [[nodiscard]] const Variant* best() const;
     /// The label, with the key if it is a swept value.

@@ -171,6 +171,7 @@ std::pair<Scenario, std::string> withPipeline(const Scenario& original, const Js
     Scenario scenario = original;
     scenario.parallel.layersPerStage = scenario.parallel.layerOffsets = std::nullopt;
     scenario.training.recomputeLayers.reset();
+    scenario.parallel.mtpStage.reset();
     scenario = layered(scenario, patch, Origin::optimizer("comparison"));
     const Placement from = placementOf(original);
     const Placement to = placementOf(scenario);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "evaluate/preparation.h"
 #include "frameworks/key_choices.h"
+#include "optimize/compare/best_split.h"
 #include "optimize/compare/compare_adaptation.h"
 #include "optimize/value_list.h"
 #include "scenario/layering.h"
@@ -66,12 +67,13 @@ Json everyChoice(const std::string& key, const Json& schema) {
 }
 
 std::pair<Scenario, std::string> sweptScenario(const Scenario& scenario, const std::optional<Prepared>& base,
-                                               const std::string& key, const Json& value) {
+                                               const std::string& key, const Json& value, const Progress& progress) {
     if (base && key == "parallel.schedule" && value.is_string()) {
-        return underSchedule(*base, scheduleNamed(value.get<std::string>()));
+        return withBestSplit(underSchedule(*base, scheduleNamed(value.get<std::string>())), progress);
     }
     if (base && (key == "parallel.pp" || key == "parallel.vpp")) {
-        return withPipeline(scenario, {{"parallel", {{key.substr(key.find('.') + 1), value}}}});
+        return withBestSplit(withPipeline(scenario, {{"parallel", {{key.substr(key.find('.') + 1), value}}}}),
+                             progress);
     }
     return {withSetting(scenario, key, value), ""};
 }
@@ -134,7 +136,7 @@ Comparison sweep(const Scenario& scenario, const std::string& key, const Json& v
         progress.report(static_cast<double>(variants.size()) / static_cast<double>(values.size()),
                         fmt::format("{} = {}", key, label));
         variants.push_back(tryVariant(
-            label, [&] { return sweptScenario(scenario, base, key, value); }, progress));
+            label, [&] { return sweptScenario(scenario, base, key, value, progress); }, progress));
     }
     if (!variants.empty() &&
         std::ranges::all_of(variants, [](const Variant& each) { return each.refusal.has_value(); })) {

@@ -8,6 +8,7 @@
 #include "frameworks/launch_rules.h"
 #include "frameworks/pipeline_patch.h"
 #include "frameworks/registry.h"
+#include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
 
@@ -228,6 +229,7 @@ void addLaunchProblems(Scenario scenario, const ExportDialect& dialect, Diagnost
 } // namespace
 
 FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& dialect, const Progress& progress) {
+    requirePriced(scenario);
     FrameworkSettings settings{.version = dialect.version};
     const ExportPlan original = exportPlanOf(scenario);
     Scenario adapted = scenario;
@@ -245,6 +247,9 @@ FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& 
     plan = choices[settings.isExact ? 0 : nearestPlan(choices, original, settings, progress)];
     addLaunchProblems(plan.scenario, dialect, settings.notes);
 
+    if (const std::string leftOut = namesLeftOut(scenario); !leftOut.empty()) {
+        settings.notes.push_back(warning("unpriced", "The plan was priced without {}.", leftOut));
+    }
     settings.text =
         fmt::format("# For {} {}, on {}.\n", dialect.name, dialect.version, counted(plan.layout.devices(), "device"));
     for (const Diagnostic& note : settings.notes) {

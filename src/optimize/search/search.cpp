@@ -8,6 +8,7 @@
 #include "optimize/search/survey.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
+#include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -174,13 +175,14 @@ std::string SearchResult::summary() const {
         return counts + " None is left.";
     }
     const double best = layouts.front().stepTime;
-    return fmt::format("{} The best takes {}{}{}.", counts, formatTime(best, units),
+    return fmt::format("{} The best takes {}{}{}.{}", counts, formatTime(best, units),
                        originalStepTime ? comparedWith(best, *originalStepTime, units) : "",
-                       originalFits ? "" : ", which does not fit");
+                       originalFits ? "" : ", which does not fit", leftOutRemark(layouts.front().scenario));
 }
 
 SearchResult search(const Scenario& scenario, const SearchOptions& options) {
     const LayoutSpace space(scenario);
+    requirePriced(scenario);
     const auto [ranking, tally] = surveyOf(space, scenario, options);
     const std::vector<Candidate>& kept = ranking.kept();
     SearchResult result{.layouts = std::vector<FoundLayout>(kept.size())};

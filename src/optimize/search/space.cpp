@@ -37,7 +37,9 @@ std::vector<T> listedOr(const std::vector<T>& listed, std::vector<T> usual) {
 }
 
 Scenario withoutOwnLayout(Scenario scenario) {
-    scenario.parallel = {.zeroEngine = scenario.parallel.zeroEngine, .seqSplits = scenario.parallel.seqSplits};
+    scenario.parallel = {.zeroEngine = scenario.parallel.zeroEngine,
+                         .seqSplits = scenario.parallel.seqSplits,
+                         .wholeEmbedding = scenario.parallel.wholeEmbedding};
     scenario.training.microBatch.reset();
     scenario.training.recompute.reset();
     scenario.training.recomputeModules.clear();
@@ -75,6 +77,7 @@ Scenario baseOf(Scenario scenario) {
         }
         scenario.search.microBatch = {samples};
     }
+    scenario.parallel.microbatchesPerRun.reset(); // Draining the pipeline more than once gains nothing.
     scenario.provenance = {};
     scenario.measured.reset();
     return *scenario.search.free ? withoutOwnLayout(std::move(scenario)) : scenario;
