@@ -116,6 +116,10 @@ private:
         m_scatter = m_habits.scattersEachBackward ? scatterTimeOf(detail.weights, m_job) : 0;
     }
 
+    [[nodiscard]] bool keepsResultOf(const PricedCollective& collective) const {
+        return !m_habits.repeatsTensorTraffic && collective.traffic == Traffic::Tensor && !collective.backward;
+    }
+
     /// What the mode repeats, and the collectives that go with it.
     PassSum repeatedIn(RecomputeMode mode, double& flops) const {
         const bool stopsEarly = m_habits.stopsRecomputeEarly && mode == RecomputeMode::Full && m_lastProduct >= 0;
@@ -134,8 +138,9 @@ private:
         const bool countsTraffic =
             m_job.recomputeCost == RecomputeCost::Both || m_job.recomputeCost == RecomputeCost::CommunicationOnly;
         for (const PricedCollective& collective : m_priced.collectivesIn(m_range)) {
-            const bool kept = m_habits.perOperator && mode != RecomputeMode::Full &&
-                              collective.collective == Collective::ReduceScatter;
+            const bool kept = mode == RecomputeMode::Full
+                                  ? keepsResultOf(collective)
+                                  : m_habits.perOperator && collective.collective == Collective::ReduceScatter;
             const bool needed = collective.cause == CollectiveCause::Regather
                                     ? m_habits.regathers || (countsTraffic && regathersIn(mode, m_habits))
                                     : countsTraffic && !collective.backward && !kept && repeats(collective.op);
@@ -188,6 +193,12 @@ private:
             const double elsewhere = bytes.kept * (1 - 1.0 / m_job.sizes.tp);
             bytes.kept -= elsewhere;
             bytes.backwardWorkspace += elsewhere;
+        }
+        for (const PricedCollective& collective : m_priced.collectivesIn(m_range)) {
+            if (mode == RecomputeMode::Full && keepsResultOf(collective)) {
+                bytes.kept +=
+                    collective.bytes / (collective.collective == Collective::ReduceScatter ? m_job.sizes.tp : 1);
+            }
         }
         return bytes;
     }

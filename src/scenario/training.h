@@ -100,6 +100,7 @@ struct Training {
     Setting<bool> maskTensor{false};
     Setting<bool> slicedCheckpoints{false};
     std::optional<bool> recomputeStopsEarly;
+    Setting<bool> recomputeTpTraffic{true};
 
     static constexpr void fields(auto& self, auto& field) {
         field("mode", self.mode, "inference runs the forward passes only.");
@@ -144,6 +145,8 @@ struct Training {
               "The data loader sends a sequence x sequence attention mask to the device.");
         field("sliced_checkpoints", self.slicedCheckpoints,
               "A fully recomputed layer keeps its input cut over the tp ranks.");
+        field("recompute_tp_traffic", self.recomputeTpTraffic,
+              "Full recompute repeats the tp collectives. Otherwise it keeps their results.");
         field("recompute_stops_early", self.recomputeStopsEarly,
               {"Full recompute ends at the last tensor that the backward needs.", "the framework's"});
     }

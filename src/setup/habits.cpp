@@ -140,6 +140,7 @@ void setRecompute(Habits& habits, const Scenario& scenario, const Practice::Reco
     habits.stopsRecomputeEarly = training.recomputeStopsEarly.value_or(usual.stopsEarly);
     habits.repeatsForEachWeight = usual.repeatsForEachWeight;
     habits.slicedCheckpoints = *training.slicedCheckpoints && !habits.sequenceParallel;
+    habits.repeatsTensorTraffic = *training.recomputeTpTraffic;
     habits.predictionMode = modeOfPolicy(*training.recompute);
 }
 

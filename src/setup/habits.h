@@ -65,6 +65,7 @@ struct Habits {
 
     bool repeatsForEachWeight = false;
     bool slicedCheckpoints = false;
+    bool repeatsTensorTraffic = true;
     std::optional<int> predictionStage; ///< Where that is not the last.
 
     bool perOperator = false; ///< Selective recompute keeps attention and every second matrix product.

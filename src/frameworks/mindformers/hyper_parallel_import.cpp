@@ -59,6 +59,12 @@ std::vector<Patch> readHyperParallelConfig(const Source& source, const ImportCon
     copyPrecision("training.precision", train["mixed_precision.param_dtype"].otherwise(root["model.compute_dtype"]),
                   patch);
     copyPrecision("training.grad_reduce_dtype", train["mixed_precision.reduce_dtype"], patch);
+    copyPrecision("training.master_dtype", root["model.param_init_type"], patch);
+    patch.copyFlag("training.sliced_checkpoints", train["gradient_checkpointing.recompute_slice_activation"]);
+    if (const ConfigValue capacity = model["capacity_factor"]; capacity.numberOr(0) > 0) {
+        patch.set("training.moe_routing", "padded", capacity);
+        patch.set("training.expert_capacity", capacity.number(), capacity);
+    }
     copyDeviceMemory(root["context.max_device_memory"], context.whole, patch);
 
     static const Json on = true;

@@ -107,6 +107,9 @@ void readMindFormersTraining(const ConfigValue& root, Patch& patch) {
     const auto microBatch = patch.copyCount("training.micro_batch", root["runner_config.batch_size"]);
     readMindFormersTypes(model, patch);
     readMindFormersRouting(root, patch);
+    if (const ConfigValue repeats = root["recompute_config.mp_comm_recompute"]; !repeats.flag(true)) {
+        patch.set("training.recompute_tp_traffic", false, repeats);
+    }
     if (const ConfigValue slices = root["recompute_config.recompute_slice_activation"]; slices.flag()) {
         patch.set("training.sliced_checkpoints", true, slices);
     }
