@@ -3,7 +3,8 @@
 #include "frameworks/registry.h"
 #include "frameworks/sapp/sapp.h"
 #include "optimize/balance/balance.h"
-#include "optimize/express/framework_export.h"
+#include "optimize/target.h"
+#include "project/exporting.h"
 #include "report/result_json.h"
 #include "scenario/removals.h"
 
@@ -78,6 +79,9 @@ struct BalanceCommand {
         Scenario scenario = project.scenarios[project.current];
         if (sapp.stages && scenario.layerProfile && !scenario.memoryLimit) {
             scenario.memoryLimit = 56'000;
+        }
+        if (framework != "any" && !sapp.stages) {
+            scenario = withFrameworkNamed(scenario, framework ? &frameworkNamed(*framework) : nullptr);
         }
         options.target = targetFor(scenario);
         BalanceResult result;
@@ -162,7 +166,8 @@ void addBalanceCommand(CLI::App& app, const Console& console) {
     std::vector<std::string> targets = frameworkNames();
     targets.insert(targets.begin(), "any");
     command
-        ->add_option("--framework", state->framework, "Hold the plan to what it can express. Default: the scenario's")
+        ->add_option("--framework", state->framework,
+                     "Keep to what it launches; any is for exploring. Default: the scenario's")
         ->transform(CLI::IsMember(targets, CLI::ignore_case));
     command->add_option("--effort", state->options.effort, "A factor on the work budget")
         ->check(numberWithin(0.001, 1000));

@@ -2,8 +2,10 @@
 #include "cli/input_options.h"
 #include "cli/option_checks.h"
 #include "cli/output_files.h"
+#include "frameworks/registry.h"
 #include "report/result_json.h"
 #include "report/search_table.h"
+#include "scenario/layering.h"
 #include "scenario/removals.h"
 #include "scenario/scenario_json.h"
 
@@ -51,6 +53,7 @@ struct SearchCommand {
     std::vector<std::string> tried;
     bool free = false;
     bool launchable = false;
+    std::optional<std::string> framework;
     OutputFiles files;
     std::optional<double> timeLimit;
 
@@ -64,7 +67,12 @@ struct SearchCommand {
             scenario = withSearchValues(scenario, text.substr(0, equals), text.substr(equals + 1));
         }
         scenario.search.free = *scenario.search.free || free;
-        scenario.search.launchableOnly = *scenario.search.launchableOnly || launchable;
+        if (framework && framework != "any") {
+            scenario = withSetting(scenario, "training.framework", *framework);
+        }
+        if (launchable || framework) {
+            scenario.search.launchableOnly = framework != "any";
+        }
         return scenario;
     }
 
@@ -105,7 +113,16 @@ void addSearchCommand(CLI::App& app, const Console& console) {
         ->type_name("AXIS=VALUES")
         ->allow_extra_args(false);
     command->add_flag("--free", state->free, "Ignore the layout in the files; otherwise each value there is pinned");
-    command->add_flag("--launchable", state->launchable, "Keep only layouts that training.framework can launch");
+    std::vector<std::string> targets = frameworkNames();
+    targets.insert(targets.begin(), "any");
+    CLI::Option* framework = command
+                                 ->add_option("--framework", state->framework,
+                                              "Keep to what it launches; any is for exploring. Default: the scenario's")
+                                 ->transform(CLI::IsMember(targets, CLI::ignore_case));
+    command
+        ->add_flag("--launchable", state->launchable,
+                   "Keep to what launches, even if the scenario's search.launchable_only is false")
+        ->excludes(framework);
     state->files.add(*command, "--csv", OutputKind::Table, "OUT.csv", "Write the table");
     state->files.add(*command, "--save", OutputKind::Project, "OUT.bubblescope",
                      "Write a project with the results, and the best layout beside the original");

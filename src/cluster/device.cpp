@@ -55,6 +55,7 @@ void takeFigures(Device& device, const DeviceFigures& figures) {
     takeFigure(device.devicesPerNode, figures.devicesPerNode);
     takeFigure(device.switched, figures.switched);
     takeFigure(device.library, figures.library);
+    takeFigure(device.computeCapability, figures.computeCapability);
 }
 
 } // namespace
@@ -110,6 +111,14 @@ void requireRates(const Device& device) {
             refuse(fmt::format("cluster.figures.{}", key),
                    "is missing. Give it, or start from a preset with cluster.device.");
         }
+    }
+}
+
+Device deviceIfKnown(const Cluster& cluster) {
+    try {
+        return deviceOf(cluster);
+    } catch (const Refusal&) {
+        return {};
     }
 }
 

@@ -39,10 +39,14 @@ struct Device {
     int devicesPerNode = 8;
     bool switched = true;
     CollectiveLibrary library = CollectiveLibrary::Nccl;
+    int computeCapability = 9;
 };
 
 /// The preset with the user's figures on top. Rates that neither gives are zero.
 Device deviceOf(const Cluster& cluster);
+
+/// No device where deviceOf() refuses, for callers that leave that refusal to others.
+Device deviceIfKnown(const Cluster& cluster);
 
 /// Refuses, naming the key, a device that lacks a figure which timing needs.
 void requireRates(const Device& device);

@@ -22,8 +22,14 @@ std::shared_ptr<const Order> orderFor(const Prepared& prepared, const Evaluation
     }
     const Evaluation* previous = options.previous;
     if (previous != nullptr && previous->layout.schedule == layout.schedule && previous->layout.shape == layout.shape &&
-        previous->layout.runs == layout.runs && previous->costs == prepared.costs) {
+        previous->layout.runs == layout.runs && previous->costs == prepared.costs &&
+        previous->memoryMargin == prepared.memoryMargin) {
         return previous->order;
+    }
+    if (prepared.memoryMargin > 0) {
+        StageCosts tighter = prepared.costs;
+        tighter.memoryLimit = prepared.memoryToFill();
+        return ofStep(synthesise(layout.request().shape, tighter, options.progress));
     }
     return ofStep(synthesise(layout.request().shape, prepared.costs, options.progress));
 }

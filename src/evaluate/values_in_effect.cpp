@@ -83,14 +83,10 @@ Json deviceDefault(const std::string& key, const Cluster& cluster) {
 
 } // namespace
 
-bool searchKeepsOwnValues(const Scenario& scenario) {
-    return scenario.search.free.isGiven() && !*scenario.search.free;
-}
-
 Json valueInEffect(const std::string& key, const Scenario& scenario, const Derived& derived, const Prepared* prepared) {
     const Json& schema = schemaOf(key);
     if (key.starts_with("search.") && !schema.contains("default")) {
-        return searchKeepsOwnValues(scenario) ? "as set, else any" : "any";
+        return *scenario.search.free ? "any" : "as set, else any";
     }
     for (const Json& value :
          {stagesDefault(key, scenario.stages), prepared != nullptr ? layoutDefault(key, *prepared) : Json(),

@@ -34,4 +34,34 @@ LayerPlan planWithMode(std::span<const int> layers, RecomputeMode mode, int most
     return plan;
 }
 
+std::string ExportPlan::option(const std::string& name) const {
+    return scenario.launch && scenario.launch->options.contains(name) ? scenario.launch->options.at(name) : "";
+}
+
+const Model& ExportPlan::wholeModel() const {
+    const std::optional<Model>& model = scenario.model;
+    if (!model || !model->layers || !model->hidden || !model->heads || !model->vocab || !scenario.training.seqLen) {
+        refuse("model", "a whole launch file needs a model and training.seq_len. Give them, or leave out --complete.");
+    }
+    return *model;
+}
+
+std::vector<Assignment> joined(const std::vector<Topic>& topics) {
+    std::vector<Assignment> settings;
+    for (const Topic& topic : topics) {
+        settings.insert(settings.end(), topic.begin(), topic.end());
+    }
+    return settings;
+}
+
+std::vector<Assignment> settingsToSpell(Assignments settings, bool spellsDefaults) {
+    std::vector<Assignment> spelt;
+    for (const auto& [name, value, written] : settings) {
+        if (!value.is_null() && (written == Written::Always || (spellsDefaults && written == Written::UnlessSilent))) {
+            spelt.push_back({name, value});
+        }
+    }
+    return spelt;
+}
+
 } // namespace bubblescope

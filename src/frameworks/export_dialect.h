@@ -1,7 +1,10 @@
 #pragma once
 
+#include "frameworks/practice.h"
+#include "scenario/importer.h"
 #include "schedule/layer_plan.h"
 #include "schedule/layout.h"
+#include "syntax/edit/assignment.h"
 
 namespace bubblescope {
 
@@ -15,8 +18,25 @@ struct ExportPlan {
     [[nodiscard]] std::vector<int> layersIn(RecomputeMode mode) const;
     [[nodiscard]] bool uses(RecomputeMode mode) const;
     [[nodiscard]] bool isSplitEvenly() const;
+    [[nodiscard]] bool hasExperts() const { return layout.ep > 1 || (scenario.model && *scenario.model->experts > 0); }
+    /// Of the scenario's `launch`; empty where it is not there.
+    [[nodiscard]] std::string option(const std::string& name) const;
+    /// Refuses a scenario without a whole one.
+    [[nodiscard]] const Model& wholeModel() const;
     [[nodiscard]] int mtpLayers() const { return scenario.model ? *scenario.model->mtpLayers : 0; }
 };
+
+/// Settings that stand or fall together. A file that means the same by other settings keeps its own.
+using Topic = std::vector<Assignment>;
+
+/// The value if the condition holds; else null, which takes a setting out.
+inline Json valueIf(bool condition, const Json& value = true) {
+    return condition ? value : Json();
+}
+/// The setting, which is not written where it has its default and a file is silent.
+inline Assignment withDefault(std::string name, const Json& value, const Json& byDefault) {
+    return {std::move(name), value, value == byDefault ? Written::UnlessSilent : Written::Always};
+}
 
 /// What one framework can say, and how.
 struct ExportDialect {
@@ -36,10 +56,28 @@ struct ExportDialect {
     std::vector<LayerPlan> (*recomputePlans)(const ExportPlan&) = nullptr;
     /// Changes the other settings that it cannot express, with a note for each.
     void (*adapt)(Scenario&, Diagnostics&) = nullptr;
-    std::string (*text)(const ExportPlan&) = nullptr;
-    /// The user's own file with that text written in. Null where it can only be pasted.
-    std::string (*updated)(std::string_view original, std::string_view settings) = nullptr;
+    /// Every setting that the figures rest on, apart from the model. Every plan has the same topics, in the same order.
+    std::vector<Topic> (*topics)(const ExportPlan&) = nullptr;
+    /// The same for the model, where a file of this kind spells it out.
+    std::vector<Topic> (*modelTopics)(const ExportPlan&) = nullptr;
+    /// The settings to paste.
+    std::string (*text)(const ExportPlan&, Assignments) = nullptr;
+    /// A whole file with the model. Null where its files hold only a part of a job, and so name no framework.
+    std::string (*wholeText)(const ExportPlan&, Assignments) = nullptr;
+    bool takesComments = true;
 };
+
+/// A kind of file that settings can be written into.
+struct WritableFormat {
+    const Importer* importer = nullptr;
+    const ExportDialect* dialect = nullptr;
+    std::string (*edited)(const Source&, Assignments, const std::map<std::string, std::string>& variables) = nullptr;
+};
+
+std::vector<Assignment> joined(const std::vector<Topic>& topics);
+
+/// For a new file. With `spellsDefaults` it has the defaults too, so that they win when it is pasted.
+std::vector<Assignment> settingsToSpell(Assignments settings, bool spellsDefaults);
 
 /// These layers by stage, with at most `most` of each stage in one mode and the rest in none.
 LayerPlan planWithMode(std::span<const int> layers, RecomputeMode mode, int most = limits::layers);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frameworks/export_dialect.h"
 #include "frameworks/practice.h"
 #include "scenario/importer.h"
 
@@ -9,7 +10,6 @@
 namespace bubblescope {
 
 class LaunchCheck;
-struct ExportDialect;
 
 /// The layer plans that a framework can be told. The defaults allow any.
 struct PlanLimits {
@@ -18,6 +18,14 @@ struct PlanLimits {
     bool firstLayersInFull = false; ///< Without recomputeByStage, the first n layers of every stage may still be full.
 
     bool operator==(const PlanLimits&) const = default;
+};
+
+/// What a search may turn on, where the user has left it open.
+struct Switches {
+    bool dataOverlap = false;
+    bool tensorOverlap = false;
+    bool expertOverlap = false;
+    bool deepEp = false;
 };
 
 /// One value of training.framework.
@@ -33,6 +41,11 @@ struct Framework {
     bool isMeasured = true;                      ///< Runs of it stand behind the estimator's typical error.
     void (*checkLaunch)(LaunchCheck&) = nullptr; ///< Its rules beyond those that all frameworks share.
     const ExportDialect* dialect = nullptr;      ///< Null where there is no export. Another's is never borrowed.
+    Switches switches;
+    std::vector<CollectiveLibrary> isDefaultOn;     ///< Optimisers take it on these devices, where none is named.
+    std::vector<std::string_view> recomputeModules; ///< Those that its selective recompute can be told one by one.
+    /// Changes what `launch` holds to suit the layout, as an export does in the file. The figures stay.
+    void (*mendLaunch)(Scenario&) = nullptr;
 };
 
 /// What one folder under frameworks/ offers. registry.cpp has a line for each.
@@ -40,6 +53,7 @@ struct FrameworkFolder {
     std::vector<const Importer*> importers;
     std::vector<Framework> frameworks;
     void (*checkEngine)(LaunchCheck&) = nullptr; ///< Rules of a parallel.zero_engine, which hold under any framework.
+    std::vector<WritableFormat> writable;
 };
 
 } // namespace bubblescope

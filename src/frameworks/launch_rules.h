@@ -9,6 +9,15 @@ namespace bubblescope {
 /// fix. Empty without a framework or a parallel.zero_engine.
 Diagnostics launchProblems(const Scenario& scenario, const Framework* framework);
 
+/// The errors among them, under the scenario's own framework.
+Diagnostics launchErrors(const Scenario& scenario);
+
+/// Only the keys of those errors, which is much quicker.
+std::vector<std::string> keysAgainstLaunch(const Scenario& scenario);
+
+/// See Framework::mendLaunch.
+void mendLaunch(Scenario& scenario, const Framework* framework);
+
 /// Whether the schedule is one of those that, in whole groups of pp micro-batches, are the same interleaved order.
 bool isPlainInterleaving(std::string_view schedule);
 

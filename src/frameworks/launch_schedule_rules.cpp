@@ -31,10 +31,11 @@ void checkSchedule(LaunchCheck& check, const Framework& framework) {
     const std::string schedule = check.schedule();
     const bool hasWholeGroups =
         *check.microbatches % check.pp == 0 && check.parallel.groupSize.value_or(*check.parallel.pp) == check.pp;
+    const bool isOrderOfItsOwn = schedule == "custom" || schedule.starts_with("auto");
     const auto runsIt = [&](std::string_view own) {
         return own == schedule || (hasWholeGroups && isPlainInterleaving(own) && isPlainInterleaving(schedule));
     };
-    if (std::ranges::none_of(framework.schedules, runsIt) && !(framework.loadsOrders && schedule == "custom")) {
+    if (std::ranges::none_of(framework.schedules, runsIt) && !(framework.loadsOrders && isOrderOfItsOwn)) {
         check.error("training.framework", "{} does not have the schedule {}. It has {}.", framework.name,
                     excerpt(schedule), fmt::join(framework.schedules, ", "));
     }

@@ -23,6 +23,7 @@ struct Practice {
     struct Overlaps {
         bool data = true;
         bool dataUnderPipeline = true;
+        bool alwaysUnderFsdp = false; ///< From ZeRO stage 2 on, data traffic overlaps whatever the run asks.
         bool pipeline = true;
         bool tensorBackward = true; ///< A column-parallel product's collectives run beside its two gradients.
     } overlaps;
@@ -43,6 +44,7 @@ struct Practice {
         bool hasCommMode = false;
         bool stopsEarly = false;           ///< It ends at the last tensor that the backward needs.
         bool repeatsForEachWeight = false; ///< A weight pass of its own repeats a checkpointed layer for each weight.
+        bool sparesPrediction = false;     ///< Recompute of only some layers leaves the prediction layers out.
     } recompute;
 };
 

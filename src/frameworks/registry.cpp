@@ -55,12 +55,25 @@ const Framework* frameworkOf(const Scenario& scenario, FrameworkList among) {
 
 std::vector<const ExportDialect*> exportDialects() {
     std::vector<const ExportDialect*> all;
-    for (const Framework* framework : frameworks()) {
-        if (framework->dialect != nullptr && std::ranges::count(all, framework->dialect) == 0) {
-            all.push_back(framework->dialect);
+    for (const FrameworkFolder* folder : frameworkFolders()) {
+        for (const WritableFormat& format : folder->writable) {
+            if (std::ranges::count(all, format.dialect) == 0) {
+                all.push_back(format.dialect);
+            }
         }
     }
+    std::ranges::stable_partition(all, [](const ExportDialect* dialect) { return dialect->wholeText != nullptr; });
     return all;
+}
+
+const WritableFormat* writableFormatOf(const Importer& importer) {
+    for (const FrameworkFolder* folder : frameworkFolders()) {
+        if (const auto found = std::ranges::find(folder->writable, &importer, &WritableFormat::importer);
+            found != folder->writable.end()) {
+            return &*found;
+        }
+    }
+    return nullptr;
 }
 
 const ExportDialect& exportDialectNamed(std::string_view key) {

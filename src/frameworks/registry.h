@@ -20,6 +20,8 @@ const Framework& frameworkNamed(std::string_view name, FrameworkList among = fra
 const Framework* frameworkOf(const Scenario& scenario, FrameworkList among = frameworks());
 
 std::vector<const ExportDialect*> exportDialects();
+/// Null for a file that launches nothing, such as a log.
+const WritableFormat* writableFormatOf(const Importer& importer);
 /// By its key, which is the value of --to. Refuses an unknown one.
 const ExportDialect& exportDialectNamed(std::string_view key);
 /// For a plan that is held to no framework.

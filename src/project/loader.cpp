@@ -107,7 +107,7 @@ void reloadSources(Project& project, const LoadRequest& request) {
 }
 
 FileLayer openLayer(const std::filesystem::path& path, std::string_view start, const LoadRequest& request) {
-    FileLayer layer = layerAt(path, start);
+    FileLayer layer = request.text ? FileLayer{{path, *request.text}} : layerAt(path, start);
     namingFile(path, [&] {
         if (isProject(layer.source)) {
             layer.source.document().refuseRepeatedKeys();
@@ -261,7 +261,7 @@ Project load(const LoadRequest& request) {
         std::error_code unreadable;
         const std::string start =
             std::filesystem::is_regular_file(path, unreadable) ? readFileStart(path, bytesThatTellAFormat) : "";
-        if (isTrace(path, start)) {
+        if (!request.text && isTrace(path, start)) {
             traces.push_back(path);
         } else {
             layers.push_back(openLayer(path, start, request));

@@ -15,6 +15,7 @@ struct LoadRequest {
     Progress progress;
     bool reloadsSources = false;      ///< A project's scenarios are read again from their own files.
     std::vector<std::string> ignored; ///< Unpriced names to estimate without.
+    std::optional<std::string> text;  ///< What the only file is taken to hold, whatever is on the disk.
 };
 
 /// One scenario, unless a project file or a file of several plans gives more; later layers then apply to each.

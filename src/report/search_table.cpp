@@ -15,6 +15,19 @@ std::string recomputeText(const Training& training) {
                                              : fmt::format("{}", fmt::join(training.recomputeModules, "+"));
 }
 
+std::string switchesText(const Training& training) {
+    std::vector<std::string_view> names;
+    for (const auto& [isOn, name] : {std::pair{training.overlap.dp == true, "dp"},
+                                     {training.overlap.tp == true, "tp"},
+                                     {training.overlap.ep == true, "ep"},
+                                     {*training.moeDispatcher == MoeDispatcher::DeepEp, "DeepEP"}}) {
+        if (isOn) {
+            names.emplace_back(name);
+        }
+    }
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
 std::string remarksOn(const FoundLayout& layout) {
     std::vector<std::string> remarks;
     for (const auto& [applies, remark] : {std::pair{layout.onParetoFront, "Pareto"},
@@ -34,7 +47,7 @@ std::string remarksOn(const FoundLayout& layout) {
 
 Table searchTable(const SearchResult& result) {
     Table table{{"Step time", "Peak memory", "Bubble of step", "dp", "tp", "cp", "pp", "vpp", "ep", "etp", "sp", "ZeRO",
-                 "Micro-batch", "Schedule", "Recompute", "Rank order", "Remarks"}};
+                 "Micro-batch", "Schedule", "Recompute", "Rank order", "Overlap and dispatch", "Remarks"}};
     for (const FoundLayout& layout : result.layouts) {
         const Parallel& parallel = layout.scenario.parallel;
         const Training& training = layout.scenario.training;
@@ -51,6 +64,7 @@ Table searchTable(const SearchResult& result) {
                                {parallel.schedule.value_or("")},
                                {recomputeText(training)},
                                {*parallel.rankOrder},
+                               {switchesText(training)},
                                {remarksOn(layout)}});
     }
     return table;

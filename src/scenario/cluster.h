@@ -32,6 +32,7 @@ struct DeviceFigures {
     std::optional<int> devicesPerNode;
     std::optional<bool> switched;
     std::optional<CollectiveLibrary> library;
+    std::optional<int> computeCapability;
 
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds rate{1e-3, 1e6};
@@ -60,6 +61,9 @@ struct DeviceFigures {
         field("switched", self.switched,
               {"Any two devices of a node talk at the full rate; false for a mesh of direct links.", "true"});
         field("library", self.library, {"The collective library, whose rules apply to groups.", "nccl"});
+        field("compute_capability", self.computeCapability,
+              {"The major compute capability of an NVIDIA device, which some launch rules ask for.", "9"},
+              Bounds{1, 99});
     }
     bool operator==(const DeviceFigures&) const = default;
 };

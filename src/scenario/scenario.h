@@ -3,6 +3,7 @@
 #include "scenario/cluster.h"
 #include "scenario/estimator_options.h"
 #include "scenario/graph_input.h"
+#include "scenario/launch.h"
 #include "scenario/measured_layers.h"
 #include "scenario/measurement.h"
 #include "scenario/model.h"
@@ -34,6 +35,8 @@ struct Scenario {
     std::optional<Measurement> measured;
     std::vector<Unpriced> unpriced;
     std::vector<std::string> ignore;
+    std::optional<Launch> launch;
+    Setting<double> memoryMargin{0.05};
     Provenance provenance;
 
     static constexpr void fields(auto& self, auto& field) {
@@ -56,6 +59,11 @@ struct Scenario {
         field("unpriced", self.unpriced,
               "What the files hold that is not modelled. There are no figures until each is ignored.");
         field("ignore", self.ignore, "The unpriced names to estimate without, or all.");
+        field("launch", self.launch, "What the job's file says that bears only on whether it launches.");
+        field("memory_margin", self.memoryMargin,
+              "The share of the device's memory that search, balance and synthesis leave free for a model. A "
+              "memory_limit is used in full.",
+              Bounds{0, 0.9});
         field("provenance", self.provenance, "Where the values came from.");
     }
     bool operator==(const Scenario&) const = default;

@@ -7,7 +7,7 @@ namespace bubblescope {
 /// The values that a search may try. An empty list means the scenario's own value if it gives one, else any.
 struct SearchSpace {
     Setting<bool> free{false};
-    Setting<bool> launchableOnly{false};
+    Setting<bool> launchableOnly{true};
     Setting<int> results{20};
     std::vector<int> dp;
     std::vector<int> tp;
@@ -26,7 +26,8 @@ struct SearchSpace {
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds degree{1, limits::devices};
         field("free", self.free, "Ignore the scenario's own layout; otherwise each value that it gives is pinned.");
-        field("launchable_only", self.launchableOnly, "Keep only layouts that training.framework can launch.");
+        field("launchable_only", self.launchableOnly,
+              "Keep only layouts that training.framework can launch. False is for exploring.");
         field("results", self.results, "How many of the fastest layouts to list, besides the Pareto front.",
               Bounds{1, 1000});
         field("dp", self.dp, "Data-parallel sizes to try.", degree);

@@ -77,8 +77,9 @@ void setOverlap(Habits& habits, const Scenario& scenario, const Layout& layout, 
 
     const bool usualForData =
         bucketsGiven || habits.zeroStage >= 2 || (usual.data && (usual.dataUnderPipeline || layout.pp() == 1));
-    habits.overlapsData = overlap.dp.value_or(usualForData);
-    habits.overlapsGather = overlap.gather.value_or(habits.overlapsData);
+    const bool isForced = usual.alwaysUnderFsdp && habits.zeroStage >= 2;
+    habits.overlapsData = isForced || overlap.dp.value_or(usualForData);
+    habits.overlapsGather = isForced || overlap.gather.value_or(habits.overlapsData);
     habits.overlapsSharedExperts = overlap.sharedExperts.value_or(false);
     habits.overlapsTensor = overlap.tp.value_or(false);
     habits.overlapsPipeline = overlap.pp.value_or(usual.pipeline);
@@ -141,7 +142,8 @@ void setRecompute(Habits& habits, const Scenario& scenario, const Practice::Reco
     habits.repeatsForEachWeight = usual.repeatsForEachWeight;
     habits.slicedCheckpoints = *training.slicedCheckpoints && !habits.sequenceParallel;
     habits.repeatsTensorTraffic = *training.recomputeTpTraffic;
-    habits.predictionMode = modeOfPolicy(*training.recompute);
+    const bool isSpared = usual.sparesPrediction && byLayer;
+    habits.predictionMode = isSpared ? RecomputeMode::None : modeOfPolicy(*training.recompute);
 }
 
 void setRouting(Habits& habits, const Training& training) {

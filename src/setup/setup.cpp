@@ -57,6 +57,7 @@ void setUpEstimate(Setup& setup, const Scenario& scenario, Diagnostics& diagnost
     setup.device = deviceOf(scenario.cluster);
     setup.topology = topologyOf(setup.device);
     setup.memoryLimit = hasOwnMemoryLimit(scenario, setup.device) ? scenario.memoryLimit : setup.device.memoryGib;
+    setup.memoryMargin = scenario.graph || hasOwnMemoryLimit(scenario, setup.device) ? 0 : *scenario.memoryMargin;
     setup.gradientFusion = scenario.cluster.gradientFusion;
     setup.groups = scenario.cluster.groups;
 }

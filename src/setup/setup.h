@@ -17,6 +17,7 @@ struct Setup {
     Units givenUnits = Units::UsersOwn; ///< Of stage times and measured layers.
     PointToPoint p2p;
     std::optional<double> memoryLimit; ///< The user's own, else the device's.
+    double memoryMargin = 0;           ///< The share of that which an optimiser leaves free.
     EstimatorOptions estimator;
     const Framework* framework = nullptr; ///< Null if none is named.
 
@@ -32,6 +33,11 @@ struct Setup {
     Topology topology;
     GradientFusion gradientFusion;
     std::vector<CustomGroup> groups;
+
+    /// What an optimiser may fill.
+    [[nodiscard]] std::optional<double> memoryToFill() const {
+        return memoryLimit ? std::optional(*memoryLimit * (1 - memoryMargin)) : std::nullopt;
+    }
 };
 
 /// Refuses a scenario that lacks something, or whose layout its model cannot take. Adds warnings.

@@ -1,4 +1,6 @@
 find_package(yaml-cpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 bubblescope_library(syntax PUBLIC base PRIVATE yaml-cpp tomlplusplus::tomlplusplus ZLIB::ZLIB)
+target_include_directories(syntax SYSTEM PRIVATE ${DTL_INCLUDE_DIR})

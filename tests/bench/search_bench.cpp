@@ -4,6 +4,9 @@
 #include <benchmark/benchmark.h>
 #include <nlohmann/json.hpp>
 
+#include <chrono>
+#include <mutex>
+
 namespace {
 
 using namespace bubblescope;
@@ -15,7 +18,17 @@ void searchLayouts(benchmark::State& state, const char* model, int devices, int 
                                            {"cluster", {{"device", "h100-80g"}, {"devices", devices}}}});
     SearchResult result;
     for ([[maybe_unused]] const auto iteration : state) {
-        result = search(scenario);
+        const auto began = std::chrono::steady_clock::now();
+        std::once_flag first;
+        const auto watch = [&](double /*share*/, const std::string& line) {
+            if (line.starts_with("Best so far")) {
+                std::call_once(first, [&] {
+                    state.counters["first_best_s"] =
+                        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+                });
+            }
+        };
+        result = search(scenario, {.progress = {{}, watch}});
     }
     const auto rate = [](std::int64_t layouts) {
         return benchmark::Counter(static_cast<double>(layouts), benchmark::Counter::kIsIterationInvariantRate);

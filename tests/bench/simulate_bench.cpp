@@ -1,6 +1,7 @@
 #include "evaluate/preparation.h"
 #include "scenario/scenario_json.h"
 #include "simulate/engine.h"
+#include "simulate/simulation.h"
 
 #include <benchmark/benchmark.h>
 #include <nlohmann/json.hpp>

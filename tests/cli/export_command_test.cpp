@@ -8,8 +8,9 @@ class ExportCommandTest : public QObject, CommandRunner {
 
 private slots:
     void theFlagsReadBackAsThePlan() {
-        const Json exported = json({"export", smallModel(), "--set", "parallel.pp=2", "--set",
-                                    "training.recompute=full", "--to", "Megatron", "--output", path("flags.txt")});
+        const Json exported =
+            json({"export", smallModel(), "--set", "parallel.pp=2", "--set", "training.recompute=full", "--set",
+                  "training.framework=megatron-te", "--to", "Megatron", "--output", path("flags.txt")});
         QCOMPARE(exported["exact"].get<bool>(), true);
         const Json read = json({"inspect", smallModel(), path("flags.txt")})["scenario"];
         QCOMPARE(read["parallel"]["pp"].get<int>(), 2);
@@ -31,6 +32,17 @@ private slots:
         const std::string onUnix = updated(plain.toStdString());
         VERIFY_CONTAINS(onUnix, "micro_batch_num: 48");
         QCOMPARE(updated(onWindows(plain)), onWindows(QByteArray::fromStdString(onUnix)));
+    }
+
+    void aDiffLeavesTheFileAlone() {
+        const std::string text = "[job]\r\n[parallelism]\r\ndata_parallel_shard_degree = 2\r\n";
+        const std::string config = file("job.toml", text);
+        const Outcome outcome =
+            run({"export", config, "--set", "parallel.dp=4", "--set", "model=llama3-8b", "--into", config, "--diff"});
+        VERIFY_CONTAINS(outcome.out, "-data_parallel_shard_degree = 2\r\n+data_parallel_shard_degree = 4\r\n");
+        QCOMPARE(bytes("job.toml"), text);
+        VERIFY_CONTAINS(run({"export", config, "--set", "model=llama3-8b", "--into", config, "--to", "megatron"}).err,
+                        "is a file of torchtitan");
     }
 
     void aCopyMadeByIntoCanBeMadeAgain() {

@@ -69,7 +69,7 @@ private slots:
         std::filesystem::copy_file(sourcePath("tests/fixtures/traces/timers.json.gz"), path("timers.json.gz"));
         const std::string launch = script("paths.sh", "TP=1\nsource " + path("lost.sh") + "\n");
         for (const Arguments& input :
-             {onADevice({"simulate", launch}), Arguments{"simulate", path("timers.json.gz")}}) {
+             {onADevice({"simulate", launch, "--ignore", "all"}), Arguments{"simulate", path("timers.json.gz")}}) {
             Arguments command = input;
             command.insert(command.end(), {"--save", path("paths.bubblescope"), "--report", path("paths.html")});
             for (const std::string& text : {json(command).dump(), bytes("paths.bubblescope"), bytes("paths.html")}) {

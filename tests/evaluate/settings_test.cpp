@@ -163,6 +163,7 @@ private slots:
             const Evaluation evaluation = evaluate(smallModelWith({{"training.framework", "torchtitan"},
                                                                    {"parallel.pp", pp},
                                                                    {"parallel.zero_stage", 3},
+                                                                   {"parallel.sequence_parallel", true},
                                                                    {"training.master_dtype", type},
                                                                    {"training.moment_dtype", type},
                                                                    {"training.grad_dtype", type}}));

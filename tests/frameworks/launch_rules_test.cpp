@@ -10,7 +10,8 @@ namespace {
 
 std::string launchProblemsWith(std::string_view flags) {
     return problemsOf(loadText(fmt::format(
-        "--nnodes 4 --nproc_per_node 8 --num-layers 24 --hidden-size 1536 --num-attention-heads 24 --seq-length 1024 "
+        "CUDA_DEVICE_MAX_CONNECTIONS=1 torchrun --nnodes 4 --nproc_per_node 8 x.py "
+        "--num-layers 24 --hidden-size 1536 --num-attention-heads 24 --seq-length 1024 "
         "--tensor-model-parallel-size 2 --pipeline-model-parallel-size 4 --micro-batch-size 1 --global-batch-size 32 "
         "{}",
         flags)));
@@ -77,8 +78,33 @@ private slots:
         COMPARE_KEY(scenario, "parallel.dp", "4");
         COMPARE_KEY(scenario, "training.precision", "null");
         VERIFY_CONTAINS(problemsOf(scenario), "rejects ZeRO-2, which zero_optimization.stage asks for");
-        VERIFY_CONTAINS(problemsOf(scenario), "offloading optimiser state is not modelled");
+        VERIFY_CONTAINS(problemsOf(scenario), "offload_optimizer.device is not priced");
         VERIFY_CONTAINS(problemsOf(loadText(replaced(config, "64", "60"))), "train_batch_size 60 does not divide");
+    }
+
+    void torchtitansRules() {
+        const auto with = [](std::vector<std::string> settings) {
+            return problemsOf(loadText("model: llama3-8b\nparallel: {pp: 2, dp: 2, zero_stage: 3, microbatches: "
+                                       "8}\ntraining: {framework: torchtitan, seq_len: 1024}",
+                                       std::move(settings)));
+        };
+        QCOMPARE(with({"parallel.schedule=zbv", "training.recompute=full"}), "");
+        VERIFY_CONTAINS(with({"parallel.schedule=zbv", "training.recompute=per-operator"}), "allows one backward pass");
+        VERIFY_CONTAINS(with({"parallel.schedule=zbv", "training.compiled=true"}), "a compiled model cannot");
+        VERIFY_CONTAINS(with({"model=qwen3-8b"}), "no pipelining");
+        VERIFY_CONTAINS(with({"model=deepseek-v2-lite", "parallel.cp=2"}), "no context parallelism");
+        VERIFY_CONTAINS(with({"parallel.zero_stage=0"}), "unsharded replicas");
+        VERIFY_CONTAINS(with({"parallel.tp=2", "parallel.sequence_parallel=true", "training.overlap.tp=true"}),
+                        "needs a compiled model");
+    }
+
+    void mindFormersAndDeepSpeedRulesBetweenKeys() {
+        VERIFY_CONTAINS(
+            problemsOf(loadText(
+                "use_legacy: False\nparallel_config: {pipeline_stage: 2, micro_batch_num: 4, seq_split_num: 2}")),
+            "with use_legacy: False");
+        VERIFY_CONTAINS(problemsOf(loadText("train_batch_size: 8\nfp16: {enabled: true}\nbf16: {enabled: true}")),
+                        "both enabled");
     }
 
     void whatAFrameworkLacks() {
@@ -93,10 +119,11 @@ private slots:
     }
 
     void misspeltSettingsAreNamed() {
-        VERIFY_CONTAINS(launchProblemsWith("--context-paralel-size 2"), "leave out --context-paralel-size");
+        VERIFY_CONTAINS(launchProblemsWith("--context-paralel-size 2"), "Did you mean --context-parallel-size?");
         VERIFY_CONTAINS(problemsOf(loadText("parallel_config: {pipeline_stages: 2}")),
-                        "parallel_config has pipeline_stages");
-        VERIFY_CONTAINS(problemsOf(loadText("[parallelism]\ntensor_degree = 2")), "parallelism has tensor_degree");
+                        "mean parallel_config.pipeline_stage?");
+        VERIFY_CONTAINS(problemsOf(loadText("[parallelism]\ntensor_degree = 2")),
+                        "no effect: parallelism.tensor_degree");
     }
 
     void aScenarioOfNoFrameworkHasNone() {

@@ -7,10 +7,10 @@ namespace {
 
 /// A script whose MODEL holds a small model's flags.
 Scenario scriptEndingIn(std::string_view header, std::string_view lines) {
-    return loadText(
-        fmt::format("#!/bin/bash\n{}\nMODEL='--num-layers 8 --hidden-size 64 --num-attention-heads 8 --bf16 "
-                    "--seq-length 128 --micro-batch-size 1 --global-batch-size 64'\n{}\n",
-                    header, lines));
+    return loadText(fmt::format("#!/bin/bash\n{}\nexport CUDA_DEVICE_MAX_CONNECTIONS=1 MODEL='--num-layers 8 "
+                                "--hidden-size 64 --num-attention-heads 8 --bf16 "
+                                "--seq-length 128 --micro-batch-size 1 --global-batch-size 64'\n{}\n",
+                                header, lines));
 }
 
 std::string devicesOfScript(std::string_view header, std::string_view launcher) {
@@ -60,8 +60,8 @@ private slots:
     void flagsThatCannotBeSeenAreReported() {
         QCOMPARE(problemsOfScript("", "--save $(date) $EXTRA_ARGS"), "");
         VERIFY_CONTAINS(problemsOfScript("", "$PARALLEL_ARGS"), "takes words from $PARALLEL_ARGS");
-        VERIFY_CONTAINS(problemsOfScript("", "$(cat flags.txt)"), "takes words from a command");
-        VERIFY_CONTAINS(problemsOfScript("", "--swiglu $(cat flags.txt)"), "takes words from a command");
+        VERIFY_CONTAINS(problemsOfScript("", "$(cat flags.txt)"), "command-output is not priced");
+        VERIFY_CONTAINS(problemsOfScript("", "--swiglu $(cat flags.txt)"), "command-output is not priced");
         VERIFY_CONTAINS(problemsOfScript("", "\u2013tensor-model-parallel-size 2"), "two plain hyphens");
     }
 
@@ -81,9 +81,9 @@ private slots:
     }
 
     void settingsOfForksAreNamed() {
-        VERIFY_CONTAINS(problemsOfScript("", "--schedules-method dualpipev"), "set parallel.schedule to dualpipev");
-        VERIFY_CONTAINS(problemsOfScript("", "--enable-zero-bubble"), "zero-bubble fork");
-        VERIFY_CONTAINS(problemsOfScript("", "--optimizer muon"), "other than Adam");
+        VERIFY_CONTAINS(problemsOfScript("", "--schedules-method dualpipev"), "Name it in parallel.schedule");
+        VERIFY_CONTAINS(problemsOfScript("", "--enable-zero-bubble"), "--enable-zero-bubble is not priced");
+        VERIFY_CONTAINS(problemsOfScript("", "--optimizer muon"), "--optimizer is not priced");
         VERIFY_CONTAINS(problemsOfScript("", "--lora-target-modules linear_qkv"), "LoRA");
         QCOMPARE(problemsOfScript("", "--optimizer adam"), "");
     }

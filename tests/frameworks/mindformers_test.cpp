@@ -32,10 +32,10 @@ private slots:
         QCOMPARE(problemsOf(scenario).c_str(), "");
     }
 
-    void switchesThatAreNotModelledAreNamed() {
-        VERIFY_CONTAINS(problemsOf(loadText(mindFormersWith("recompute_config:",
-                                                            "recompute_config:\n  recompute_slice_activation: True"))),
-                        "not modelled: recompute_config.recompute_slice_activation: True");
+    void slicedCheckpointsAreRead() {
+        const Scenario scenario =
+            loadText(mindFormersWith("recompute_config:", "recompute_config:\n  recompute_slice_activation: True"));
+        COMPARE_KEY(scenario, "training.sliced_checkpoints", "true");
     }
 
     void recomputeCountsAreDealtOutAndOverlap() {
@@ -51,14 +51,14 @@ private slots:
             "[True, 4, 2, 0]", "{'feed_forward\\.mul': [0, 0, 0, 1], 'ffn_norm\\.norm': [0, 0, 0, 4]}"));
         COMPARE_KEY(byOperator, "training.recompute_layers.select", "[[0,0,0,1],[0,0,0,2]]");
         COMPARE_KEY(byOperator, "training.recompute_modules", R"(["mlp_act","layernorm"])");
-        VERIFY_CONTAINS(problemsOf(byOperator), "gives its operators different layers");
+        VERIFY_CONTAINS(problemsOf(byOperator), "select_recompute is not priced");
         const Scenario swapped =
             loadTexts({"model: {layers: 8}",
                        "parallel_config: {pipeline_stage: 2, micro_batch_num: 2}\nswap_config: {swap: True}\n"
                        "recompute_config: {recompute: [0, 1, 2, 7]}"})
                 .scenarios[0];
         COMPARE_KEY(swapped, "training.recompute_layers.full", "[[3,1]]");
-        VERIFY_CONTAINS(problemsOf(swapped), "swap_config.swap is set");
+        VERIFY_CONTAINS(problemsOf(swapped), "swap_config.swap is not priced");
     }
 
     void offsetsThatLoseLayersGetAFix() {

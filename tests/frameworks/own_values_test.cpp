@@ -1,6 +1,6 @@
 #include "evaluate/evaluation.h"
 #include "frameworks/registry.h"
-#include "optimize/express/framework_export.h"
+#include "project/exporting.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "support/loading.h"
@@ -25,7 +25,7 @@ std::string consequencesOf(const Scenario& scenario) {
         text += note.message + '\n';
     }
     for (const ExportDialect* target : exportDialects()) {
-        text += exportSettings(scenario, *target).text;
+        text += target->wholeText != nullptr ? exportSettings(scenario, *target).text : "";
     }
     return text;
 }

@@ -1,7 +1,6 @@
-#include "frameworks/mindformers/yaml_update.h"
 #include "frameworks/registry.h"
 #include "optimize/calibrate/runs_file.h"
-#include "optimize/express/framework_export.h"
+#include "project/exporting.h"
 #include "support/loading.h"
 
 using namespace bubblescope;
@@ -15,7 +14,7 @@ std::string problemsAfter(std::string_view fixture, std::string_view from, std::
 
 std::string withSettingsWrittenIn(const std::string& yaml, std::vector<std::string> settings) {
     const Scenario changed = loadText(yaml, std::move(settings));
-    return updatedMindFormersYaml(yaml, exportSettings(changed, exportDialectNamed("mindformers")).text);
+    return exportInto(changed, "train.yaml", yaml).text;
 }
 
 } // namespace
@@ -27,14 +26,14 @@ class SlipsTest : public QObject {
 private slots:
     void misspeltKeysAreNamed() {
         VERIFY_CONTAINS(problemsAfter("mindformers.yaml", "recompute_config", "recompute_confg"),
-                        "recompute_confg is not read, so the figures leave it out. Did you mean recompute_config?");
+                        "is no option, so the figures leave it out. Did you mean recompute_config.recompute?");
         VERIFY_CONTAINS(problemsAfter("mindformers.yaml", "batch_size", "Batch-Size"), "runner_config.Batch-Size");
-        VERIFY_CONTAINS(problemsAfter("torchtitan.toml", "[parallelism]", "[paralellism]"), "mean parallelism?");
-        VERIFY_CONTAINS(problemsAfter("torchtitan.toml", "seq_len", "seq_length"), "training.seq_length is no key");
+        VERIFY_CONTAINS(problemsAfter("torchtitan.toml", "[parallelism]", "[paralellism]"), "mean parallelism.");
+        VERIFY_CONTAINS(problemsAfter("torchtitan.toml", "seq_len", "seq_length"), "training.seq_length");
         QCOMPARE(problemsAfter("torchtitan.toml", "local_batch_size = 16", "global_batch_size = 64"), "");
         VERIFY_CONTAINS(problemsAfter("nemo.yaml", "sequence_parallel", "sequence_paralel"), "model.sequence_paralel");
         VERIFY_CONTAINS(problemsOf(loadText(R"({"train_batch_size": 8, "zero_optimisation": {"stage": 3}})")),
-                        "mean zero_optimization?");
+                        "mean zero_optimization.stage?");
         VERIFY_CONTAINS(problemsOf(loadText(R"({"model_type": "llama", "num_key_value_head": 8})")),
                         "mean num_key_value_heads?");
     }
@@ -42,14 +41,12 @@ private slots:
     void aSwitchThatIsOffDoesNotHideOneThatIsOn() {
         VERIFY_CONTAINS(problemsOf(loadText("zero_optimization: {zero_quantized_weights: false, "
                                             "zero_quantized_gradients: true}")),
-                        "zero_quantized_gradients is set");
+                        "zero_quantized_gradients is not priced");
         QCOMPARE(problemsAfter("mindformers.yaml", "context:", "context:\n  memory_offload: 'OFF'"), "");
     }
 
-    void deepSpeedWithoutHalfPrecisionSaysSo() {
-        const std::string config = "train_batch_size: 8\nfp16: {enabled: false}";
-        VERIFY_CONTAINS(problemsOf(loadText(config)), "neither fp16 nor bf16");
-        QCOMPARE(problemsOf(loadText(config, {"training.precision=fp32"})), "");
+    void deepSpeedWithoutHalfPrecisionTrainsIn32Bits() {
+        COMPARE_KEY(loadText("train_batch_size: 8\nfp16: {enabled: false}"), "training.precision", R"("fp32")");
     }
 
     void numbersInQuotesAreNumbers() {
@@ -71,15 +68,16 @@ private slots:
         const std::string flags = "--num-layers 2 --exp-avg-dtype fp8 --exp-avg-sq-dtype bf16 --main-params-dtype fp16";
         COMPARE_KEY(loadText(flags), "training.moment_dtype", "null");
         const Scenario megatron = loadText(flags + " --use-precision-aware-optimizer");
-        COMPARE_KEY(megatron, "training.moment_dtype", R"("bf16")");
+        COMPARE_KEY(megatron, "training.moment_dtype", R"("fp8")");
+        COMPARE_KEY(megatron, "training.second_moment_dtype", R"("bf16")");
         COMPARE_KEY(megatron, "training.master_dtype", R"("fp16")");
-        VERIFY_CONTAINS(problemsOf(megatron), "differ in width");
+
         const Scenario nemo = loadText(replaced(configFixture("nemo.yaml"), "  optim:", "  optim:\n    dtype: bf16"));
         COMPARE_KEY(nemo, "training.master_dtype", R"("bf16")");
         const Scenario titan =
             loadText(replaced(configFixture("torchtitan.toml"), "[training]", "[training]\ndtype = 'bfloat16'"));
         COMPARE_KEY(titan, "training.moment_dtype", R"("bf16")");
-        VERIFY_CONTAINS(exportSettings(titan, exportDialectNamed("torchtitan")).text, "counts on bf16 moments");
+        VERIFY_CONTAINS(exportSettings(titan, exportDialectNamed("torchtitan")).text, R"(dtype = "bfloat16")");
     }
 
     void aRunsFileNamesItsOwnLine() {
@@ -93,7 +91,7 @@ private slots:
 
     void sizesThatDifferByLayerAreNamed() {
         VERIFY_CONTAINS(problemsOf(loadText(R"({"model_type": "llama", "intermediate_size": [64, 128]})")),
-                        "intermediate_size lists differing values");
+                        "intermediate_size is not priced");
         QCOMPARE(problemsOf(loadText(R"({"model_type": "llama", "intermediate_size": [64, 64]})")), "");
     }
 
@@ -106,11 +104,13 @@ private slots:
         COMPARE_KEY(mixtral, "model.experts", "8");
     }
 
-    void aMemoryCapDoesNotEnlargeTheDevice() {
-        const Scenario small = loadText(configFixture("mindformers.yaml"), {"cluster.device=a100-40g"});
-        COMPARE_KEY(small, "memory_limit", "null");
-        VERIFY_CONTAINS(problemsOf(small), "max_device_memory is 58GB, but the device has only");
-        COMPARE_KEY(loadText(configFixture("mindformers.yaml"), {"cluster.device=a100-80g"}), "memory_limit", "58");
+    void aMemoryCapHoldsOnAscendAndDoesNotEnlargeTheDevice() {
+        const std::string yaml = configFixture("mindformers.yaml");
+        COMPARE_KEY(loadText(yaml, {"cluster.device=ascend-a2"}), "memory_limit", "58");
+        COMPARE_KEY(loadText(yaml, {"cluster.device=a100-80g"}), "memory_limit", "null");
+        const Scenario large = loadText(replaced(yaml, "58GB", "99GB"), {"cluster.device=ascend-a2"});
+        COMPARE_KEY(large, "memory_limit", "null");
+        VERIFY_CONTAINS(problemsOf(large), "max_device_memory is 99GB, but the device has only");
     }
 
     void aSecondYamlDocumentIsRefused() {
@@ -133,7 +133,7 @@ private slots:
         COMPARE_KEY(again, "parallel.zero_stage", "1");
         COMPARE_KEY(again, "parallel.dp", "4");
         COMPARE_KEY(again, "parallel.tp", "2");
-        VERIFY_CONTAINS(refusalOf([] { updatedMindFormersYaml("name: a\n", "a: 1\n"); }), "no MindFormers YAML");
+        VERIFY_CONTAINS(refusalOf([&] { exportInto(again, "a.yaml", "name: a\n"); }), "no job is launched with");
     }
 
     void onlyAProjectMayBeLargerThanAConfig() {

@@ -22,6 +22,19 @@ using namespace bubblescope::testing;
 class MannersTest : public QObject {
     Q_OBJECT
 private slots:
+    void anUnpricedSettingTakesTheFiguresAwayUntilItIsLeftOut() {
+        WindowDriver driver;
+        driver.drop({driver.write("job.json", R"({"cluster": {"device": "h100-80g"}})"),
+                     driver.write("job.sh", "--num-layers 2 --hidden-size 256 --num-attention-heads 4 --seq-length 128 "
+                                            "--max-position-embeddings 128 --micro-batch-size 1 --optimizer sgd")});
+        QVERIFY(!driver.document().evaluation());
+        driver.clickButton("Estimate without it");
+        QVERIFY(driver.stepTime() > 0);
+        QVERIFY(std::ranges::any_of(driver.window().findChildren<QLabel*>(), [](const QLabel* label) {
+            return label->isVisible() && label->text().contains("Left out: --optimizer");
+        }));
+    }
+
     void everyKeyOfTheEstimatorHasAFieldThatExplainsIt() {
         WindowDriver driver;
         for (const std::string parent :

@@ -1,6 +1,7 @@
 #include "optimize/compare/compare_adaptation.h"
 #include "optimize/compare/sweep.h"
 #include "scenario/layering.h"
+#include "scenario/scenario_json.h"
 #include "support/testing.h"
 
 #include <nlohmann/json.hpp>
@@ -147,12 +148,14 @@ private slots:
         QCOMPARE(sweepValues("p2p.time", "1,0.5,0").dump(), "[1,0.5,0]");
     }
 
-    void anUnevenRecutIsPointedOut() {
+    void eachScheduleGetsItsOwnBestSplit() {
         const Scenario heavyTail = testing::scenarioOf(
             R"({"layer_profile":{"body":[{"count":8,"forward":1}],"tail":{"forward":6}},"parallel":{"pp":2,"microbatches":8}})");
-        const Comparison comparison = compareSchedules(heavyTail, {"zbv", "gpipe"});
-        VERIFY_CONTAINS(variantNamed(comparison, "zbv").diagnostics.at(0).message, "Balance this schedule");
-        QVERIFY(variantNamed(comparison, "gpipe").diagnostics.empty());
+        const Comparison comparison = compareSchedules(heavyTail, {"interleaved", "1f1b"});
+        // The tail weighs six layers, so the last stage is best left with few.
+        const Json split =
+            writeSettings(variantNamed(comparison, "interleaved").scenario)["parallel"]["layers_per_stage"];
+        QVERIFY(split.at(1).at(1) < 2);
     }
 
     void itCanBeCancelled() {

@@ -110,7 +110,7 @@ private slots:
         scenario.parallel.tp = 1;
         scenario.search.free = true;
         const SearchResult result = search(scenario, {.balancesBest = false});
-        QVERIFY(result.summary().ends_with(", which does not fit."));
+        VERIFY_CONTAINS(result.summary(), ", which does not fit.");
         VERIFY_CONTAINS(result.trust, "error");
     }
 

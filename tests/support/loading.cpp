@@ -4,6 +4,7 @@
 #include "frameworks/registry.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
+#include "setup/pricing_gaps.h"
 #include "syntax/files.h"
 
 #include <nlohmann/json.hpp>
@@ -63,6 +64,9 @@ std::string problemsOf(const Scenario& scenario) {
     }
     for (const Diagnostic& problem : launchProblems(scenario, frameworkOf(scenario))) {
         text += fmt::format("{} {}\n", nameOf(problem.severity), problem.message);
+    }
+    for (const Diagnostic& gap : unpricedWarnings(scenario)) {
+        text += fmt::format("{} {}\n", nameOf(gap.severity), gap.message);
     }
     return text;
 }

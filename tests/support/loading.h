@@ -33,7 +33,7 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 /// A dotted key's value as compact JSON.
 std::string valueOf(const Scenario& scenario, std::string_view key);
-/// The importers' notes and the launch problems, one a line, each after its severity.
+/// The importers' notes, the launch problems and what is unpriced, one a line, each after its severity.
 std::string problemsOf(const Scenario& scenario);
 
 } // namespace bubblescope::testing

@@ -1,3 +1,4 @@
+#include "frameworks/launch_check.h"
 #include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
 #include "scenario/importer.h"
@@ -83,6 +84,30 @@ void readDeepSpeedPrecision(const ConfigValue& root, const Scenario& whole, Patc
     copyPrecision("training.grad_reduce_dtype", unlessAuto(root["communication_data_type"]), patch);
 }
 
+/// The rules between keys, from runtime/config.py and engine.py.
+void checkDeepSpeedKeys(const ConfigValue& root, Patch& patch) {
+    const auto isOn = [&](std::string_view key) { return unlessAuto(root[key]).isOn(); };
+    const int stage = patch.countAt("parallel.zero_stage").value_or(0);
+    const bool isHalf = isOn("fp16.enabled");
+    const bool isBrain = isOn("bf16.enabled") || isOn("bfloat16.enabled");
+    const std::string optimizer = root["optimizer.type"].word();
+    const bool offloadsAPart = unlessAuto(root["zero_optimization.offload_optimizer.ratio"]).numberOr(1) < 1;
+    for (const LaunchRule& rule : std::initializer_list<LaunchRule>{
+             {isHalf && isBrain, "training.precision", "fp16 and bf16 are both enabled. Keep one."},
+             {isOn("amp.enabled") && (isHalf || isBrain || stage > 0), "training.precision",
+              "amp works with neither ZeRO, fp16 nor bf16. Turn it off."},
+             {isOn("bf16.bf16_optimizer_states") && !isOn("bf16.bf16_master_weights_and_grads"),
+              "training.moment_dtype", "bf16_optimizer_states needs bf16_master_weights_and_grads. Turn that on."},
+             {stage > 0 && (optimizer.starts_with("onebit") || optimizer == "zerooneadam"), "parallel.zero_stage",
+              "the 1-bit optimisers do not run under ZeRO. Use stage 0, or Adam."},
+             {offloadsAPart && stage != 3, "parallel.zero_stage",
+              "offload_optimizer.ratio below 1 needs stage 3. Remove it."}}) {
+        if (rule.isBroken) {
+            patch.error(rule.key, "{}", rule.message);
+        }
+    }
+}
+
 std::vector<Patch> readDeepSpeedConfig(const Source& source, const ImportContext& context) {
     const ConfigValue root = source.root();
     Patch patch(source.name());
@@ -104,6 +129,7 @@ std::vector<Patch> readDeepSpeedConfig(const Source& source, const ImportContext
         patch.set("training.recompute", "full", interval);
     }
     patch.copyFlag("training.sliced_checkpoints", root["activation_checkpointing.partition_activations"]);
+    checkDeepSpeedKeys(root, patch);
     static const OptionTable table("deepspeed");
     table.judge(table.optionsIn(root), Strangers::Corrected, patch);
     return {patch};

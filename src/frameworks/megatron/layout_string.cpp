@@ -106,7 +106,15 @@ std::vector<std::string> layoutStages(std::string_view layout) {
     return {stages.begin(), stages.end()};
 }
 
-std::string layoutString(std::span<const int> layersByStage, int mtpLayers) {
+std::string layoutString(std::span<const int> layersByStage, int mtpLayers, std::optional<int> mtpStage) {
+    if (mtpStage && *mtpStage + 1 < std::ssize(layersByStage)) {
+        std::string front = layoutString(layersByStage.first(*mtpStage + 1), mtpLayers);
+        front.pop_back();
+        for (const int layers : layersByStage.subspan(*mtpStage + 1)) {
+            front += '|' + layoutRun('t', layers);
+        }
+        return front + 'L';
+    }
     std::string text = "E" + layoutRun('t', layersByStage[0]);
     if (layersByStage.size() > 1) {
         text += '|';

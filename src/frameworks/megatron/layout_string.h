@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@ namespace bubblescope {
 std::vector<std::string> layoutStages(std::string_view layout);
 
 /// A short layout string for these decoder layers by stage.
-std::string layoutString(std::span<const int> layersByStage, int mtpLayers);
+std::string layoutString(std::span<const int> layersByStage, int mtpLayers, std::optional<int> mtpStage = {});
 
 /// The items of a Python list expression of zeros and ones, such as ([0]*3+[1]*58), which --moe-layer-freq takes.
 /// Refuses a malformed one.

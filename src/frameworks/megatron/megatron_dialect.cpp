@@ -1,5 +1,9 @@
 #include "frameworks/export_dialect.h"
-#include "frameworks/megatron/layout_string.h"
+#include "frameworks/megatron/megatron_flags.h"
+#include "frameworks/megatron/megatron_launch.h"
+#include "frameworks/registry.h"
+#include "syntax/edit/script_edit.h"
+#include "syntax/edit/script_text.h"
 
 #include <fmt/format.h>
 
@@ -24,8 +28,7 @@ std::vector<LayerPlan> megatronRecomputePlans(const ExportPlan& plan) {
 }
 
 void adaptToMegatron(Scenario& scenario, Diagnostics& notes) {
-    constexpr auto modules = std::to_array<std::string_view>(
-        {"core_attn", "layernorm", "mlp", "moe", "moe_act", "mla_up_proj", "shared_experts"});
+    const std::vector<std::string_view>& modules = frameworkNamed("megatron-te").recomputeModules;
     const auto isForeign = [&](const std::string& module) {
         return std::ranges::find(modules, module) == modules.end();
     };
@@ -36,10 +39,19 @@ void adaptToMegatron(Scenario& scenario, Diagnostics& notes) {
         notes.push_back(warning("training.recompute_modules", "Megatron-LM's selective recompute takes only {}.",
                                 fmt::join(modules, ", ")));
     }
-    if (scenario.training.recomputeModules.empty()) {
-        scenario.training.recomputeModules = {"core_attn"};
-    }
+
     const Layout layout = resolveLayout(scenario);
+    if (usesFsdp(scenario.parallel) && layout.pp() > 1) {
+        notes.push_back(
+            warning("parallel.zero_stage", "Megatron-LM runs FSDP only without a pipeline, so this is ZeRO stage 1."));
+        scenario.parallel.zeroStage = 1;
+        scenario.parallel.zeroEngine.reset();
+    }
+    if (training.fusedCrossEntropy == LossFusion::Lean && !(scenario.launch && *scenario.launch->otherRelease)) {
+        notes.push_back(warning("training.fused_cross_entropy",
+                                "Megatron-LM refuses the lean fused loss, so this has the plain one."));
+        scenario.training.fusedCrossEntropy = LossFusion::None;
+    }
     const int replicas = layout.dp * layout.cp;
     if (const auto group = scenario.parallel.zeroGroup; group && *group < replicas && replicas % *group != 0) {
         notes.push_back(warning("parallel.zero_group",
@@ -48,69 +60,94 @@ void adaptToMegatron(Scenario& scenario, Diagnostics& notes) {
     }
 }
 
-std::string megatronSplitFlags(const ExportPlan& plan) {
-    const int vpp = plan.layout.vpp();
+std::string flagLines(Assignments settings, std::string_view indent, bool spellsDefaults) {
     std::string text;
-    if (!plan.isSplitEvenly()) {
-        text = fmt::format("--pipeline-model-parallel-layout \"{}\"\n", layoutString(plan.layers(), plan.mtpLayers()));
-    } else if (vpp > 1) {
-        text = fmt::format("--num-virtual-stages-per-pipeline-rank {}\n", vpp);
-    }
-    if (plan.layout.groupSize && vpp > 1) {
-        text += fmt::format("--microbatch-group-size-per-virtual-pipeline-stage {}\n", *plan.layout.groupSize);
-    }
-    return text;
-}
-
-std::string megatronRecomputeFlags(const ExportPlan& plan) {
-    if (plan.uses(RecomputeMode::Select)) {
-        return fmt::format("--recompute-granularity selective\n--recompute-modules {}\n",
-                           fmt::join(plan.scenario.training.recomputeModules, " "));
-    }
-    if (!plan.uses(RecomputeMode::Full)) {
-        return "";
-    }
-    const bool isPartial = plan.uses(RecomputeMode::None);
-    return fmt::format("--recompute-granularity full\n--recompute-method {}\n--recompute-num-layers {}\n",
-                       isPartial ? "block" : "uniform",
-                       isPartial ? std::ranges::max(plan.layersIn(RecomputeMode::Full)) : 1);
-}
-
-std::string megatronZeroFlags(const ExportPlan& plan) {
-    const Parallel& parallel = plan.scenario.parallel;
-    if (*parallel.zeroStage == 0) {
-        return "";
-    }
-    std::string text = "--use-distributed-optimizer\n";
-    if (*parallel.zeroStage > 1) {
-        text += fmt::format("--use-megatron-fsdp\n--data-parallel-sharding-strategy {}\n",
-                            *parallel.zeroStage == 2 ? "optim_grads" : "optim_grads_params");
-    }
-    if (const int replicas = plan.layout.dp * plan.layout.cp; parallel.zeroGroup && *parallel.zeroGroup < replicas) {
-        text += fmt::format("--num-distributed-optimizer-instances {}\n", replicas / *parallel.zeroGroup);
+    for (const auto& [flag, value, written] : settingsToSpell(settings, spellsDefaults)) {
+        const std::string words = flagValueText(value);
+        if (flag.starts_with("--")) {
+            text += fmt::format("{0}{1}{2}{3}{4}{3}\n", indent, flag, words.empty() ? "" : " ",
+                                needsShellQuotes(words) ? "\"" : "", words);
+        }
     }
     return text;
 }
 
-std::string megatronText(const ExportPlan& plan) {
-    const Layout& layout = plan.layout;
-    const Training& training = plan.scenario.training;
-    std::string text =
-        fmt::format("--tensor-model-parallel-size {}\n--pipeline-model-parallel-size {}\n--context-parallel-size {}\n",
-                    layout.tp, layout.pp(), layout.cp);
-    if (layout.ep > 1 || layout.expertTp != layout.tp) {
-        text += fmt::format("--expert-model-parallel-size {}\n--expert-tensor-parallel-size {}\n", layout.ep,
-                            layout.expertTp);
+std::string environmentLines(Assignments settings, std::string_view lead) {
+    std::string text;
+    for (const auto& [name, value, written] : settings) {
+        if (name.starts_with('$')) {
+            text += value.is_null() ? fmt::format("{}unset {}\n", lead, name.substr(1))
+                                    : fmt::format("{}export {}={}\n", lead, name.substr(1), flagValueText(value));
+        }
     }
-    if (*plan.scenario.parallel.sequenceParallel) {
-        text += "--sequence-parallel\n";
+    return text;
+}
+
+/// Those of the scenario's own file or, without one, those that most often clash.
+std::string flagsToRemove(const ExportPlan& plan, Assignments settings) {
+    const std::vector<std::string> usual{"--num-layers-per-virtual-pipeline-stage",
+                                         "--num-virtual-stages-per-pipeline-rank",
+                                         "--pipeline-model-parallel-layout",
+                                         "--decoder-first-pipeline-num-layers",
+                                         "--decoder-last-pipeline-num-layers",
+                                         "--account-for-embedding-in-pipeline-split",
+                                         "--account-for-loss-in-pipeline-split",
+                                         "--recompute-granularity",
+                                         "--recompute-method",
+                                         "--recompute-num-layers",
+                                         "--recompute-activations",
+                                         "--sequence-parallel",
+                                         "--tp-comm-overlap",
+                                         "--use-megatron-fsdp"};
+    const auto& launch = plan.scenario.launch;
+    const bool isKnown = launch && !launch->pricedOptions.empty();
+    std::string text;
+    for (const auto& [flag, value, written] : settings) {
+        if (value.is_null() &&
+            (std::ranges::count(isKnown ? launch->pricedOptions : usual, flag) > 0 || !plan.option(flag).empty())) {
+            constexpr std::size_t lineWidth = 100;
+            text += text.empty() || text.size() - text.rfind('\n') + flag.size() > lineWidth ? "\n#   " : " ";
+            text += flag;
+        }
     }
-    if (layout.cp > 1 && *training.cpMode == ContextMode::AllToAll) {
-        text += "--cp-comm-type a2a\n";
-    }
-    text += fmt::format("--micro-batch-size {}\n--global-batch-size {}\n", *training.microBatch,
-                        std::int64_t{*training.microBatch} * layout.dp * layout.shape.microbatches);
-    return text + megatronZeroFlags(plan) + megatronSplitFlags(plan) + megatronRecomputeFlags(plan);
+    return text.empty()
+               ? text
+               : fmt::format("# Remove these from the launch{}:{}\n", isKnown ? "" : ", where it has them", text);
+}
+
+std::string megatronText(const ExportPlan& plan, Assignments settings) {
+    return environmentLines(settings, "# Before the launch: ") + flagsToRemove(plan, settings) +
+           flagLines(settings, "", true);
+}
+
+std::string megatronScript(const ExportPlan& plan, Assignments settings) {
+    constexpr std::string_view script = R"sh(#!/bin/bash
+# Run this on each node, from Megatron-LM's folder, with NODE_RANK and MASTER_ADDR set.
+{}
+MODEL=(
+{})
+
+PLAN=(
+{})
+
+# PLACEHOLDER: put your own tokenizer, data and training schedule in place of these.
+DATA=(
+  --tokenizer-type NullTokenizer
+  --mock-data
+  --train-iters 100
+  --lr 1e-4
+  --eval-iters 0
+  --eval-interval 1000
+)
+
+torchrun --nnodes {} --nproc_per_node {} --node_rank "${{NODE_RANK:-0}}" --master_addr "${{MASTER_ADDR:-localhost}}" \
+  pretrain_gpt.py "${{MODEL[@]}}" "${{PLAN[@]}}" "${{DATA[@]}}"
+)sh";
+    const auto launcher = [&](std::string_view flag) {
+        return flagValueText(std::ranges::find(settings, flag, &Assignment::name)->value);
+    };
+    return fmt::format(script, environmentLines(settings, ""), flagLines(joined(megatronModelFlags(plan)), "  ", false),
+                       flagLines(settings, "  ", false), launcher("--nnodes"), launcher("--nproc-per-node"));
 }
 
 } // namespace
@@ -126,7 +163,10 @@ const ExportDialect& megatronDialect() {
                                                         "recompute, or the first n layers of each in full",
                                        .recomputePlans = megatronRecomputePlans,
                                        .adapt = adaptToMegatron,
-                                       .text = megatronText};
+                                       .topics = megatronFlags,
+                                       .modelTopics = megatronModelFlags,
+                                       .text = megatronText,
+                                       .wholeText = megatronScript};
     return dialect;
 }
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "scenario/importer.h"
 #include "syntax/yaml/yaml_text.h"
@@ -61,6 +62,7 @@ std::vector<Patch> readMegatronLog(const Source& source, const ImportContext& co
         args.set("--recompute-granularity", "full", method.name());
     }
     Patch patch = megatronPatch(source, args, context.whole);
+    markAsOfOtherRelease(patch);
     megatronOptions().judge(args.options(), Strangers::PassedOver, patch);
     return {patch};
 }

@@ -1,7 +1,10 @@
 #include "base/text.h"
 #include "frameworks/megatron/job_size.h"
+#include "frameworks/megatron/megatron_files.h"
+#include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "scenario/importer.h"
+#include "syntax/edit/script_edit.h"
 #include "syntax/files.h"
 #include "syntax/shell/shell_script.h"
 #include "syntax/shell/shell_variables.h"
@@ -55,15 +58,22 @@ SourcedFileReader sourcedFilesBeside(const std::filesystem::path& script, Source
     };
 }
 
-struct Launch {
+ScriptReading readingOf(std::string_view text, const std::filesystem::path& path, const Environment& variables,
+                        SourcedTexts& sourced, const std::set<std::string>& unblamed) {
+    const std::optional<ScriptReading> list = readFlagList(text, variables);
+    return list ? *list
+                : readShellScript(text, variables, slurmVariablesOf(text), sourcedFilesBeside(path, sourced), unblamed);
+}
+
+struct LaunchCommand {
     MegatronArgs args;
     std::string_view command;
     std::size_t runs = 0; ///< The differing commands that look like a launch, this one included.
 };
 
 /// The last of the commands with the most flags. A file that only defines them, for another to source, has none.
-Launch launchOf(const ScriptReading& reading) {
-    Launch launch;
+LaunchCommand launchOf(const ScriptReading& reading) {
+    LaunchCommand launch;
     std::map<std::string, int> flagsOfCommands;
     for (const std::string& command : reading.commands) {
         if (mentionsMegatronFlag(command)) {
@@ -83,6 +93,23 @@ Launch launchOf(const ScriptReading& reading) {
         }
     }
     return launch;
+}
+
+/// What the user gives, then what the script exports, then what stands in the command itself, as after env.
+Environment environmentOf(const ScriptReading& reading, std::string_view command, Environment given) {
+    for (std::size_t index = 0; index < reading.environments.size(); ++index) {
+        if (reading.commands[index].data() == command.data()) {
+            for (const auto& [name, value] : reading.environments[index]) {
+                given[name] = value;
+            }
+        }
+    }
+    for (const std::string_view word : splitAt(command, " ,")) {
+        if (const std::size_t name = shellNameLength(word); name > 0 && word.substr(name).starts_with('=')) {
+            given[std::string(word.substr(0, name))] = word.substr(name + 1);
+        }
+    }
+    return given;
 }
 
 std::string listed(const auto& names) {
@@ -110,11 +137,13 @@ void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& 
         patch.warn("", "it sources {}, which was not found beside it. Whatever is set there is missing here.",
                    listed(reading.missingFiles));
     }
-    if (!reading.unusedVariables.empty()) {
+    std::vector<std::string> unused = reading.unusedVariables;
+    std::erase_if(unused, isAskedOfEnvironment);
+    if (!unused.empty()) {
         patch.warn("",
                    "the value given for {} has no effect: the file never reads it, or sets it itself. Change the "
                    "setting instead.",
-                   listed(reading.unusedVariables));
+                   listed(unused));
     }
     if (!reading.strayLines.empty()) {
         patch.error(
@@ -160,11 +189,7 @@ struct ScriptImport { // NOLINT(bugprone-exception-escape): Json's destructor al
 
 ScriptImport importScript(const Source& source, const ImportContext& context, const std::set<std::string>& unblamed) {
     SourcedTexts sourced;
-    const std::optional<ScriptReading> list = readFlagList(source.text(), context.variables);
-    const ScriptReading reading =
-        list ? *list
-             : readShellScript(source.text(), context.variables, slurmVariablesOf(source.text()),
-                               sourcedFilesBeside(source.path(), sourced), unblamed);
+    const ScriptReading reading = readingOf(source.text(), source.path(), context.variables, sourced, unblamed);
     auto [args, command, runs] = launchOf(reading);
     if (args.shapingFlags() == 0) {
         refuse("", "the script passes none of Megatron-LM's flags, such as --num-layers, to a command. {}",
@@ -174,6 +199,7 @@ ScriptImport importScript(const Source& source, const ImportContext& context, co
     }
     addJobSize(source.text(), command, args);
     Patch patch = megatronPatch(source, args, context.whole);
+    readMegatronLaunch(args, environmentOf(reading, command, context.variables), patch);
     for (const auto& [path, text] : sourced) {
         patch.addSource(path, text);
     }
@@ -240,6 +266,26 @@ const Importer& megatronScriptImporter() {
     static constexpr Importer importer{"Megatron-LM flags or launch script", isMegatronScript, readMegatronScript,
                                        true};
     return importer;
+}
+
+std::string editedMegatronScript(const Source& source, Assignments flags, const Environment& variables) {
+    const auto read = [&](std::string_view text) {
+        SourcedTexts sourced;
+        const ScriptReading reading = readingOf(text, source.path(), variables, sourced, {});
+        const std::string_view command = launchOf(reading).command;
+        return ScriptLaunch{command.empty() ? fmt::format("{}", fmt::join(reading.values, " ")) : std::string(command),
+                            environmentOf(reading, command, {})};
+    };
+    const auto mayFollow = [](const std::string& flag) {
+        return std::ranges::count(megatronOptions().json().at("priced"), Json(flag)) == 0;
+    };
+    return editedScript({source.text(),
+                         readFlagList(source.text(), variables).has_value(),
+                         read,
+                         mayFollow,
+                         {"--pipeline-model-parallel-size", "--tensor-model-parallel-size", "--global-batch-size",
+                          "--micro-batch-size", "--seq-length", "--num-layers", "--hidden-size"}},
+                        flags);
 }
 
 } // namespace bubblescope

@@ -63,10 +63,7 @@ void readMegatronRecompute(const MegatronArgs& args, Patch& patch) {
     if (isListed || (oneModule && !granularity.isOn())) {
         patch.set("training.recompute", "selective", granularity.otherwise(shorthand).otherwise(oneModule));
         readMegatronModules(args, isListed, patch);
-        if (!shorthand && args["--recompute-method"]) {
-            patch.error("training.recompute", "{} must not be given with selective recompute. Remove it.",
-                        method.name());
-        }
+
         return;
     }
     if (!granularity.isOn() && !oldSwitch) {

@@ -1,6 +1,12 @@
+#include "frameworks/megatron/megatron_files.h"
+#include "frameworks/megatron/megatron_flags.h"
+#include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "scenario/importer.h"
+#include "syntax/edit/document_edit.h"
+#include "syntax/edit/script_edit.h"
 #include "syntax/shell/shell_variables.h"
+#include "syntax/yaml/yaml_text.h"
 
 namespace bubblescope {
 namespace {
@@ -54,6 +60,11 @@ std::vector<Patch> readMegatronYaml(const Source& source, const ImportContext& c
                "the file has none of Megatron-LM's arguments, such as --num-layers. Give the file that holds them.");
     }
     Patch patch = megatronPatch(source, args, context.whole);
+    Environment environment = context.variables;
+    for (const auto& item : source.root()["ENV_VARS"].json().items()) {
+        environment[item.key()] = ConfigValue(&item.value(), item.key()).text();
+    }
+    listsFlags ? readMegatronLaunch(args, environment, patch) : markAsOfOtherRelease(patch);
     listsFlags ? judgeTypedFlags(args, patch) : megatronOptions().judge(args.options(), Strangers::Listed, patch);
     return {patch};
 }
@@ -63,6 +74,29 @@ std::vector<Patch> readMegatronYaml(const Source& source, const ImportContext& c
 const Importer& megatronYamlImporter() {
     static constexpr Importer importer{"Megatron-LM YAML", isMegatronYaml, readMegatronYaml, true};
     return importer;
+}
+
+std::string editedMegatronYaml(const Source& source, Assignments flags, const Environment& /*variables*/) {
+    const ConfigValue root = source.root();
+    if (!root.firstOf({"MODEL_ARGS", "--num-layers"})) {
+        return editedYaml(source.text(), asPythonSettings(flags, root, [&](const std::string& name) {
+                              const ConfigValue within = root["language_model"][name].isWritten()
+                                                             ? root["language_model"][name]
+                                                             : root["model_parallel"][name];
+                              return within.isWritten() ? within.name() : name;
+                          }));
+    }
+    std::vector<Assignment> settings;
+    for (const auto& [name, value, written] : flags) {
+        if (name.starts_with("--")) {
+            settings.push_back({(root["MODEL_ARGS"] ? "MODEL_ARGS." : "") + name,
+                                value.is_array() ? Json(flagValueText(value)) : value, written});
+        } else if (root["MODEL_ARGS"]) {
+            settings.push_back(
+                {"ENV_VARS." + name.substr(1), value.is_null() ? value : plainScalar(flagValueText(value))});
+        }
+    }
+    return editedYaml(source.text(), settings);
 }
 
 } // namespace bubblescope

@@ -4,17 +4,6 @@
 #include "cluster/device.h"
 
 namespace bubblescope {
-namespace {
-
-Device chosenDevice(const Cluster& cluster) {
-    try {
-        return deviceOf(cluster);
-    } catch (const Refusal&) {
-        return {}; // An unknown device is refused under its own key, and not as this file's fault.
-    }
-}
-
-} // namespace
 
 void copyDeviceMemory(const ConfigValue& cap, const Scenario& whole, Patch& patch) {
     constexpr double uncapped = 1024; // MindSpore's default, which means all that the device has.
@@ -29,7 +18,7 @@ void copyDeviceMemory(const ConfigValue& cap, const Scenario& whole, Patch& patc
     if (*gib >= uncapped) {
         return;
     }
-    const Device device = whole.layerProfile ? Device() : chosenDevice(whole.cluster);
+    const Device device = whole.layerProfile ? Device() : deviceIfKnown(whole.cluster);
     if (device.isChosen && device.library != CollectiveLibrary::Hccl) {
         return;
     }

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "frameworks/mindformers/device_memory.h"
+#include "frameworks/mindformers/mindformers_files.h"
 #include "frameworks/mindformers/offset_plan.h"
 #include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
@@ -222,6 +223,23 @@ Placement readMindFormersSchedule(const ConfigValue& root, const Scenario& whole
     return {isV ? PlacementKind::V : PlacementKind::Loop, finalValue(whole.parallel.pp, pp), vpp};
 }
 
+void readMindFormersLaunch(const ConfigValue& root, Patch& patch) {
+    Json options{{"use_legacy", root["use_legacy"].flag(true) ? "true" : "false"}};
+    if (root["parallel.pipeline_config.pipeline_scheduler"].word() == "seqvpp") {
+        options["pipeline_scheduler"] = "seqvpp";
+    }
+    for (const auto& [name, count] : {std::pair{"micro_batch_interleave_num", root["micro_batch_interleave_num"]},
+                                      {"fine_grain_interleave", root["model.model_config.fine_grain_interleave"]}}) {
+        if (count.integerOr(1) > 1) {
+            options[name] = count.text();
+        }
+    }
+    if (!selectPatternsIn(root).empty()) {
+        options["select_recompute"] = "patterns";
+    }
+    patch.set("launch.options", options, "its keys");
+}
+
 std::vector<Patch> readMindFormersConfig(const Source& source, const ImportContext& context) {
     const ConfigValue root = source.root();
     const ConfigValue model = root["model.model_config"];
@@ -247,6 +265,7 @@ std::vector<Patch> readMindFormersConfig(const Source& source, const ImportConte
         patch.warn("model.layers", "the model's shape is in {}. Add that folder's config.json, or choose a preset.",
                    folder.name());
     }
+    readMindFormersLaunch(root, patch);
     static const OptionTable table("mindformers");
     table.judge(table.optionsIn(root), Strangers::Corrected, patch);
     return {patch};

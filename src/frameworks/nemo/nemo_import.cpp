@@ -1,6 +1,9 @@
 #include "frameworks/framework.h"
+#include "frameworks/megatron/megatron_files.h"
+#include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "frameworks/nemo/interpolation.h"
+#include "frameworks/nemo/nemo_edit.h"
 #include "scenario/importer.h"
 
 namespace bubblescope {
@@ -136,6 +139,7 @@ std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& con
     const ConfigValue root = source.root();
     const NemoSettings settings(root.json(), context.variables);
     Patch patch = megatronPatch(source, settings.args(), context.whole);
+    markAsOfOtherRelease(patch);
     judgeNemoKeys(root, settings.args(), patch);
     if (const ConfigValue name = root["run.name"];
         name && name.text().find('$') == std::string::npos && patch.countAt("model.hidden")) {
@@ -149,7 +153,8 @@ std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& con
 
 const FrameworkFolder& nemoFolder() {
     static constexpr Importer importer{"NeMo YAML", isNemoConfig, readNemoConfig, true};
-    static const FrameworkFolder folder{{&importer}};
+    static const FrameworkFolder folder{.importers = {&importer},
+                                        .writable = {{&importer, &megatronDialect(), editedNemoConfig}}};
     return folder;
 }
 

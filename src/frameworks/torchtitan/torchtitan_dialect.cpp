@@ -1,6 +1,8 @@
 #include "frameworks/export_dialect.h"
+#include "frameworks/torchtitan/torchtitan_flavors.h"
 #include "frameworks/torchtitan/torchtitan_pipeline.h"
 #include "frameworks/torchtitan/torchtitan_schedules.h"
+#include "syntax/edit/document_edit.h"
 
 #include <fmt/format.h>
 
@@ -26,7 +28,8 @@ void adaptToTorchtitan(Scenario& scenario, Diagnostics& notes) {
     Parallel& parallel = scenario.parallel;
     const Layout layout = resolveLayout(scenario);
     const int replicas = layout.dp * layout.cp;
-    if ((*parallel.zeroStage == 1 && replicas > 1) || (*parallel.zeroStage == 0 && layout.cp > 1)) {
+    if ((*parallel.zeroStage == 1 && replicas > 1) ||
+        (*parallel.zeroStage == 0 && replicas > 1 && layout.tp * layout.pp() * layout.cp * layout.ep > 1)) {
         notes.push_back(warning("parallel.zero_stage",
                                 "torchtitan has no ZeRO stage {} here: FSDP shards the gradients too.",
                                 *parallel.zeroStage));
@@ -56,78 +59,160 @@ void adaptToTorchtitan(Scenario& scenario, Diagnostics& notes) {
     }
 }
 
-std::string titanSplitKeys(const ExportPlan& plan) {
-    if (plan.stages.empty() || plan.layout.pp() == 1) {
-        return "";
-    }
-    if (plan.isSplitEvenly()) {
-        return fmt::format("pipeline_parallel_layers_per_stage = {}\npipeline_parallel_first_stage_less_layers = 0\n"
-                           "pipeline_parallel_last_stage_less_layers = 0\n",
-                           plan.stages[0].layers());
-    }
-    std::string text = "module_fqns_per_model_part = [\n";
+Json titanModelParts(const LayerPlan& stages) {
+    Json parts = Json::array();
     int next = 0;
-    for (const StagePlan& stage : plan.stages) {
-        std::vector<std::string> modules;
-        if (&stage == &plan.stages.front()) {
-            modules.emplace_back("tok_embeddings");
-        }
+    for (const StagePlan& stage : stages) {
+        Json& modules =
+            parts.emplace_back(next == 0 && parts.empty() ? Json::array({"tok_embeddings"}) : Json::array());
         for (const int end = next + stage.layers(); next < end; ++next) {
             modules.push_back(fmt::format("layers.{}", next));
         }
-        if (&stage == &plan.stages.back()) {
-            modules.insert(modules.end(), {"norm", "output"});
-        }
-        text += fmt::format("  [\"{}\"],\n", fmt::join(modules, "\", \""));
     }
-    return text + "]\n";
+    parts.back().push_back("norm");
+    parts.back().push_back("output");
+    return parts;
 }
 
-std::string titanRecomputeKeys(const ExportPlan& plan) {
-    if (plan.uses(RecomputeMode::Select)) {
-        return "mode = \"selective\"\nselective_ac_option = \"op\"\n";
+Topic titanSplitKeys(const ExportPlan& plan) {
+    if (plan.stages.empty() || plan.layout.pp() == 1) {
+        return {};
     }
-    if (!plan.uses(RecomputeMode::Full) || !plan.uses(RecomputeMode::None)) {
-        return fmt::format("mode = \"{}\"\n", plan.uses(RecomputeMode::Full) ? "full" : "none");
+    const bool isEven = plan.isSplitEvenly();
+    return {{"parallelism.pipeline_parallel_layers_per_stage", valueIf(isEven, plan.stages[0].layers())},
+            {"parallelism.pipeline_parallel_first_stage_less_layers", valueIf(isEven, 0)},
+            {"parallelism.pipeline_parallel_last_stage_less_layers", valueIf(isEven, 0)},
+            {"parallelism.module_fqns_per_model_part", isEven ? Json() : titanModelParts(plan.stages)},
+            {"parallelism.pipeline_parallel_split_points", nullptr}};
+}
+
+Topic titanRecomputeKeys(const ExportPlan& plan) {
+    if (plan.stages.empty()) {
+        return {};
+    }
+    if (plan.uses(RecomputeMode::Select)) {
+        return {{"activation_checkpoint.mode", "selective"}, {"activation_checkpoint.selective_ac_option", "op"}};
+    }
+    if (!plan.uses(RecomputeMode::Full)) {
+        return {{"activation_checkpoint.mode", "none"}};
+    }
+    const Assignment stops = withDefault("activation_checkpoint.early_stop",
+                                         plan.scenario.training.recomputeStopsEarly.value_or(true), false);
+    if (!plan.uses(RecomputeMode::None)) {
+        return {{"activation_checkpoint.mode", "full"}, stops};
     }
     int every = 2;
     while (every < longestTitanInterval &&
            everyNthLayerInFull(plan.layers(), plan.layout.placement(), every) != plan.stages) {
         ++every;
     }
-    return fmt::format("mode = \"selective\"\nselective_ac_option = \"{}\"\n", every);
+    return {{"activation_checkpoint.mode", "selective"},
+            {"activation_checkpoint.selective_ac_option", std::to_string(every)},
+            stops};
 }
 
-std::string titanDataParallelKeys(const ExportPlan& plan) {
+Topic titanDataParallelKeys(const ExportPlan& plan) {
     const Parallel& parallel = plan.scenario.parallel;
     const Layout& layout = plan.layout;
     const int group = std::min(parallel.zeroGroup.value_or(limits::devices), layout.dp * layout.cp);
-    const int shards = *parallel.zeroStage == 0 ? 1 : group / layout.cp;
-    return fmt::format("data_parallel_replicate_degree = {}\ndata_parallel_shard_degree = {}\n{}", layout.dp / shards,
-                       shards, *parallel.zeroStage == 2 ? "fsdp_reshard_after_forward = \"never\"\n" : "");
+    const int shards = *parallel.zeroStage == 0 ? 1 : std::max(group / layout.cp, 1);
+    return {withDefault("parallelism.data_parallel_replicate_degree", layout.dp / shards, 1),
+            {"parallelism.data_parallel_shard_degree", shards},
+            withDefault("parallelism.fsdp_reshard_after_forward", *parallel.zeroStage == 2 ? "never" : "default",
+                        "default")};
 }
 
-std::string torchtitanText(const ExportPlan& plan) {
+/// A pipeline runs one local batch, and gradient accumulation repeats it.
+Topic titanBatchKeys(const ExportPlan& plan) {
     const Layout& layout = plan.layout;
     const std::int64_t micro = *plan.scenario.training.microBatch;
-    const std::int64_t local = micro * layout.shape.microbatches;
-    std::string text = layout.pp() > 1 ? fmt::format("[training]\nlocal_batch_size = {}\n", local)
-                                       : fmt::format("[training]\nlocal_batch_size = {}\nglobal_batch_size = {}\n",
-                                                     micro, local * layout.dp);
-    text += fmt::format("\n[parallelism]\n{}tensor_parallel_degree = {}\ncontext_parallel_degree = {}\n",
-                        titanDataParallelKeys(plan), layout.tp, layout.cp);
-    if (layout.ep > 1) {
-        text += fmt::format("expert_parallel_degree = {}\nexpert_tensor_parallel_degree = {}\n", layout.ep,
-                            layout.expertTp);
-    }
-    text += fmt::format("pipeline_parallel_degree = {}\n", layout.pp());
+    const std::int64_t inStep = micro * layout.shape.microbatches;
+    const std::int64_t local = layout.pp() > 1 ? inStep / layout.runs : micro;
+    Topic topic{
+        {"training.local_batch_size", local},
+        {"training.global_batch_size", inStep * layout.dp, local == inStep ? Written::UnlessSilent : Written::Always}};
     if (layout.pp() > 1) {
-        text += fmt::format(
-            "pipeline_parallel_schedule = \"{}\"\npipeline_parallel_microbatch_size = {}\n{}",
-            std::ranges::find(torchtitanSchedules, layout.schedule->name, &TorchtitanSchedule::name)->theirName, micro,
-            titanSplitKeys(plan));
+        topic.push_back(withDefault("parallelism.pipeline_parallel_microbatch_size", micro, 1));
     }
-    return plan.stages.empty() ? text : text + "\n[activation_checkpoint]\n" + titanRecomputeKeys(plan);
+    return topic;
+}
+
+Topic titanCompileKeys(const Training& training) {
+    const bool fusesLoss = training.fusedCrossEntropy.value_or(
+                               *training.compiled ? LossFusion::Lean : LossFusion::None) == LossFusion::Lean;
+    Topic topic{withDefault("compile.enable", *training.compiled || fusesLoss, false)};
+    if (*training.compiled || fusesLoss) {
+        const Json both = Json::array({"model", "loss"});
+        topic.push_back(
+            withDefault("compile.components",
+                        *training.compiled == fusesLoss ? both : Json::array({fusesLoss ? "loss" : "model"}), both));
+    }
+    return topic;
+}
+
+Topic titanExpertKeys(const ExportPlan& plan) {
+    const Training& training = plan.scenario.training;
+    if (!plan.hasExperts()) {
+        return {};
+    }
+    return {withDefault("parallelism.expert_parallel_degree", plan.layout.ep, 1),
+            withDefault("parallelism.expert_tensor_parallel_degree", plan.layout.ep > 1 ? plan.layout.expertTp : 1, 1),
+            withDefault("parallelism.expert_parallel_comm_backend",
+                        *training.moeDispatcher == MoeDispatcher::DeepEp ? "deepep" : "standard", "standard"),
+            withDefault("parallelism.pipeline_parallel_expert_parallel_overlap", training.overlap.ep != false, true),
+            withDefault("debug.moe_force_load_balance", *training.moeRouting == MoeRouting::Balanced, false)};
+}
+
+std::vector<Topic> torchtitanKeys(const ExportPlan& plan) {
+    const Layout& layout = plan.layout;
+    const Training& training = plan.scenario.training;
+    const auto* const schedule =
+        std::ranges::find(torchtitanSchedules, layout.schedule->name, &TorchtitanSchedule::name);
+    return {
+        titanBatchKeys(plan),
+        training.seqLen ? Topic{{"training.seq_len", *training.seqLen}} : Topic(),
+        {withDefault("training.mixed_precision_param", *training.precision == Precision::Fp32 ? "float32" : "bfloat16",
+                     "bfloat16"),
+         withDefault("training.dtype", *training.masterDtype == Precision::Bf16 ? "bfloat16" : "float32", "float32")},
+        {{"model.converters", valueIf(*training.precision == Precision::Fp8, Json::array({"quantize.linear.float8"}))}},
+        titanDataParallelKeys(plan),
+        {withDefault("parallelism.tensor_parallel_degree", layout.tp, 1)},
+        {withDefault("parallelism.enable_async_tensor_parallel", training.overlap.tp == true && layout.tp > 1, false)},
+        {withDefault("parallelism.context_parallel_degree", layout.cp, 1)},
+        titanExpertKeys(plan),
+        {withDefault("parallelism.pipeline_parallel_degree", layout.pp(), 1)},
+        layout.pp() > 1 && schedule != torchtitanSchedules.end()
+            ? Topic{{"parallelism.pipeline_parallel_schedule", schedule->theirName},
+                    {"parallelism.pipeline_parallel_schedule_csv", nullptr}}
+            : Topic(),
+        titanSplitKeys(plan),
+        titanRecomputeKeys(plan),
+        titanCompileKeys(training)};
+}
+
+std::string torchtitanText(const ExportPlan& plan, Assignments settings) {
+    const bool splits = !titanSplitKeys(plan).empty();
+    return (splits ? "# Remove the other keys on the layer split from [parallelism].\n" : "") +
+           editedToml("", settingsToSpell(settings, true));
+}
+
+std::string torchtitanFile(const ExportPlan& plan, Assignments settings) {
+    const auto flavor = flavorOfModel(plan.wholeModel());
+    if (!flavor) {
+        refuse("model", "torchtitan's files name a built-in flavour, and none has this shape. Add yours to its code, "
+                        "and export without --complete.");
+    }
+    return editedToml(fmt::format(R"([model]
+name = "{}"
+flavor = "{}"
+hf_assets_path = "./tests/assets/tokenizer"  # PLACEHOLDER: your tokenizer's folder
+
+[training]
+dataset = "c4_test"  # PLACEHOLDER: your data
+steps = 100  # PLACEHOLDER
+)",
+                                  flavor->first, flavor->second),
+                      settingsToSpell(settings, false));
 }
 
 } // namespace
@@ -143,7 +228,9 @@ const ExportDialect& torchtitanDialect() {
         .recomputeRule = "takes one setting for all stages: none, per operator, or every n-th layer in full",
         .recomputePlans = torchtitanRecomputePlans,
         .adapt = adaptToTorchtitan,
-        .text = torchtitanText};
+        .topics = torchtitanKeys,
+        .text = torchtitanText,
+        .wholeText = torchtitanFile};
     return dialect;
 }
 

@@ -1,7 +1,7 @@
-#include "base/resources.h"
 #include "base/text.h"
 #include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
+#include "frameworks/torchtitan/torchtitan_flavors.h"
 #include "frameworks/torchtitan/torchtitan_pipeline.h"
 #include "scenario/importer.h"
 #include "scenario/layering.h"
@@ -12,24 +12,6 @@ namespace {
 bool isTorchtitanConfig(const Source& source) {
     return source.syntax() == Syntax::Toml &&
            source.root().firstOf({"model.flavor", "parallelism", "experimental", "job", "activation_checkpoint"});
-}
-
-/// A flavour's `model` section, or null. A suffix such as _flex or _irope changes only the attention kernel.
-Json modelOfFlavor(const std::string& family, std::string flavor) {
-    static const Json families = Json::parse(resource("formats", "torchtitan_flavors").value_or(""));
-    for (const auto& item : families.items()) {
-        if (family.find(item.key()) == std::string::npos) { // Experiments add to the name: simple_fsdp.llama3.
-            continue;
-        }
-        for (const std::string_view suffix : {"_attn", "_flex", "_varlen", "_irope"}) {
-            if (flavor.ends_with(suffix)) {
-                flavor.resize(flavor.size() - suffix.size());
-            }
-        }
-        const Json entry = item.value().value(flavor, Json());
-        return entry.is_string() ? Json::parse(resource("models", entry.get<std::string>()).value_or("")) : entry;
-    }
-    return nullptr;
 }
 
 void readTitanModel(const ConfigValue& section, const Scenario& whole, Patch& patch) {
@@ -167,6 +149,20 @@ void readTitanExperts(const ConfigValue& root, Patch& patch) {
     }
 }
 
+void readTitanLaunch(const ConfigValue& root, Patch& patch) {
+    Json options;
+    for (const std::string_view key : {"model.name", "model.flavor", "quantize.linear.float8.recipe_name"}) {
+        if (const ConfigValue value = root[key]) {
+            options[std::string(key.substr(key.rfind('.') + 1))] = excerpt(value.word());
+        }
+    }
+    patch.set("launch.options", options, "its keys");
+    if (root.firstOf(
+            {"training.batch_size", "training.data_parallel_degree", "experimental.pipeline_parallel_degree"})) {
+        patch.set("launch.other_release", true, "its keys");
+    }
+}
+
 std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContext& context) {
     const ConfigValue root = source.root();
     Patch patch(source.name());
@@ -191,6 +187,7 @@ std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContex
             {"training.batch_size", "training.data_parallel_degree"})) { // Older releases always stopped early.
         patch.copyFlag("training.recompute_stops_early", root["activation_checkpoint.early_stop"], false);
     }
+    readTitanLaunch(root, patch);
     static const OptionTable table("torchtitan");
     table.judge(table.optionsIn(root), Strangers::Corrected, patch);
     return {patch};

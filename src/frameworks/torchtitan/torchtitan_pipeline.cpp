@@ -63,6 +63,15 @@ TitanStages stagesByModules(const ConfigValue& parts, std::optional<int> layers,
         }
         stages.layers.push_back(next - first);
     }
+    const auto lacks = [&](const Json& part, const char* module) {
+        return !part.is_array() || std::ranges::count(part, Json(module)) == 0;
+    };
+    if (parts.json().is_array() && (lacks(parts.json().front(), "tok_embeddings") ||
+                                    lacks(parts.json().back(), "norm") || lacks(parts.json().back(), "output"))) {
+        patch.error(splitKey,
+                    "{} must list tok_embeddings in its first part, and norm and output in its last. Add them.",
+                    parts.name());
+    }
     if (!isInOrder || next != layers.value_or(next)) {
         patch.error(splitKey,
                     "{} lists {}, but must list each of layers.0 to layers.{} once and in order. The figures are "

@@ -3,6 +3,7 @@
 #include "frameworks/registry.h"
 #include "gui/document/result_tab.h"
 #include "optimize/balance/balance.h"
+#include "optimize/target.h"
 #include "ui_balance_dialog.h"
 
 #include <QPushButton>
@@ -14,9 +15,10 @@ void askAndBalance(Document& document, QWidget* window) {
     Ui::BalanceDialog form;
     form.setupUi(&dialog);
     form.buttons->button(QDialogButtonBox::Ok)->setText(QObject::tr("Balance"));
+    const Scenario usual = withFrameworkNamed(document.scenario());
     for (const Framework* framework : frameworks()) {
-        form.target->addItem(QObject::tr("What %1 can express").arg(QString::fromUtf8(framework->name)));
-        if (document.scenario().training.framework == framework->name) {
+        form.target->addItem(QObject::tr("What %1 launches").arg(QString::fromUtf8(framework->name)));
+        if (usual.training.framework == framework->name) {
             form.target->setCurrentIndex(form.target->count() - 1);
         }
     }
@@ -27,7 +29,9 @@ void askAndBalance(Document& document, QWidget* window) {
     }
     const Framework* target = form.target->currentIndex() > 0 ? frameworks()[form.target->currentIndex() - 1] : nullptr;
     const double effort = form.effort->currentIndex() == 0 ? 1 : 10;
-    const auto work = [scenario = document.scenario(), target, effort](const Progress& progress) {
+    const Scenario named = target == frameworkOf(usual) ? usual : withFrameworkNamed(document.scenario(), target);
+    const auto work = [scenario = target == nullptr ? document.scenario() : named, target,
+                       effort](const Progress& progress) {
         return balance(scenario, {.target = target, .effort = effort, .progress = progress});
     };
     document.jobs().run(window, QObject::tr("Balancing"), work,

@@ -27,8 +27,10 @@ void showCopied(Document& document, const ExportDialect& dialect, const Framewor
     for (const Diagnostic& note : settings.notes) {
         notes << sentenceOf(note);
     }
-    form.notes->setText(notes.isEmpty() ? QObject::tr("%1 can run this plan as it is.").arg(framework)
-                                        : notes.join('\n'));
+    form.notes->setText(
+        notes.isEmpty()
+            ? QObject::tr("Read back: %1 launches this plan, with the same step time and memory.").arg(framework)
+            : notes.join('\n'));
     form.notes->setProperty("role", settings.isExact ? "" : "error");
     form.settings->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     form.settings->setPlainText(text);
@@ -52,7 +54,7 @@ void copyAsFramework(Document& document, const ExportDialect& dialect, QWidget* 
     document.jobs().run(
         window, QObject::tr("Writing the settings"),
         [scenario = document.scenario(), &dialect](const Progress& progress) {
-            return exportSettings(scenario, dialect, progress);
+            return exportSettings(scenario, dialect, ExportForm::ToPaste, progress);
         },
         [&document, &dialect, window, title = document.title(document.current())](const FrameworkSettings& settings) {
             showCopied(document, dialect, settings, title, window);

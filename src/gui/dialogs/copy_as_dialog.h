@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gui/document/document.h"
-#include "optimize/express/framework_export.h"
+#include "project/exporting.h"
 
 class QWidget;
 

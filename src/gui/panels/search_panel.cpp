@@ -1,6 +1,5 @@
 #include "gui/panels/search_panel.h"
 
-#include "evaluate/values_in_effect.h"
 #include "gui/document/result_files.h"
 #include "gui/setup/setting_rules.h"
 #include "gui/widgets/plain_text.h"
@@ -46,6 +45,8 @@ SearchPanel::SearchPanel(Document& document, QWidget* parent)
             [this] { m_document.jobs().status(this) ? m_document.jobs().cancel(this) : start(); });
     connect(m_ui->bounds, &QPushButton::clicked, this, [this] { emit keyChosen("search"); });
     connect(m_ui->keepOwn, &QCheckBox::clicked, this, [this](bool keep) { m_document.set("search.free", !keep); });
+    connect(m_ui->launchable, &QCheckBox::clicked, this,
+            [this](bool only) { m_document.set("search.launchable_only", only); });
     connect(m_ui->saveCsv, &QPushButton::clicked, this, [this] {
         saveText(m_document, this, OutputKind::Table, tr("Table"), "csv",
                  [table = searchTable(m_result)] { return csvText(table); });
@@ -61,7 +62,8 @@ SearchPanel::SearchPanel(Document& document, QWidget* parent)
     connect(&document.jobs(), &JobRunner::changed, this, &SearchPanel::showProgress);
     connect(&document, &Document::wasReset, this, &SearchPanel::restore);
     connect(&document, &Document::changed, this, [this] {
-        m_ui->keepOwn->setChecked(searchKeepsOwnValues(m_document.scenario()));
+        m_ui->keepOwn->setChecked(!*m_document.scenario().search.free);
+        m_ui->launchable->setChecked(*m_document.scenario().search.launchableOnly);
         showProgress();
     });
     restore();
@@ -105,8 +107,7 @@ void SearchPanel::showProgress() {
 }
 
 void SearchPanel::start() {
-    Scenario scenario = m_document.scenario();
-    scenario.search.free = !searchKeepsOwnValues(scenario);
+    const Scenario scenario = m_document.scenario();
     run(
         scenario, [scenario](const Progress& progress) { return search(scenario, {.progress = progress}); }, true);
 }

@@ -1,5 +1,6 @@
 #include "charts/interaction/timeline_view.h"
 #include "frameworks/registry.h"
+#include "gui/dialogs/apply_dialog.h"
 #include "gui/dialogs/copy_as_dialog.h"
 #include "gui/dialogs/export_dialog.h"
 #include "gui/dialogs/file_dialogs.h"
@@ -90,6 +91,7 @@ void MainWindow::connectExports() {
         m_ui->copyMenu->insertAction(afterDialects, action);
         on(action, [this, dialect] { copyAsFramework(m_document, *dialect, this); });
     }
+    on(m_ui->applyToFile, [this] { applyToFile(m_document, this); });
     on(m_ui->copyScenario, [this] {
         QGuiApplication::clipboard()->setText(
             QString::fromStdString(readableJson(writeSettings(m_document.scenario()))));

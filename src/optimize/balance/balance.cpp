@@ -1,9 +1,12 @@
 #include "optimize/balance/balance.h"
 
 #include "base/text.h"
+#include "frameworks/launch_rules.h"
 #include "optimize/balance/level_split.h"
 #include "optimize/balance/lower_bound.h"
 #include "optimize/balance/population.h"
+#include "optimize/balance/target_plan.h"
+#include "optimize/target.h"
 #include "replay/measured_profile.h"
 #include "scenario/layering.h"
 #include "setup/pricing_gaps.h"
@@ -94,14 +97,17 @@ std::string BalanceResult::summary() const {
         text += fmt::format(" No plan can beat {}, so this one is within {} of the best.",
                             formatTime(*lowerBound, units), formatPercent(std::max(0.0, stepTime / *lowerBound - 1)));
     }
-    return text + leftOutRemark(scenario);
+    return text + terms + leftOutRemark(scenario);
 }
 
 BalanceResult balance(const Scenario& scenario, const BalanceOptions& options) {
     requirePriced(scenario);
     const Scenario given = withLayersToPlace(scenario);
     // The prediction layers move as part of the output layer.
-    const Scenario original = withSetting(given, "parallel.mtp_stage", nullptr);
+    Scenario original = withSetting(given, "parallel.mtp_stage", nullptr);
+    if (options.target != nullptr) {
+        requireLaunchableLayout(original, *options.target);
+    }
     BalanceResult result;
     Evaluation start;
     try {
@@ -115,9 +121,19 @@ BalanceResult balance(const Scenario& scenario, const BalanceOptions& options) {
         // A split or recompute plan that is wrong is about to be replaced. Any other fault is refused again here.
         start = evaluateQuietly(withAnyValidPlan(original), options.progress);
     }
-    const BalanceProblem problem(start);
+    if (Scenario priced = pricedForTarget(start, options); priced != start.scenario) {
+        original = std::move(priced);
+        start = evaluateQuietly(original, options.progress, &start);
+    }
+    mendLaunch(original, options.target);
+    Evaluation withinMargin = start;
+    withinMargin.memoryLimit = withinMargin.costs.memoryLimit =
+        start.memoryMargin > 0 ? start.memoryToFill() : start.costs.memoryLimit;
+    const BalanceProblem problem(withinMargin);
     requireEnoughLayers(problem);
-    result.scenario = withBalancedPlan(original, annealedPlan(problem, options).plan, problem.placement());
+    const PlanOutcome best = annealedPlan(problem, options);
+    result.scenario =
+        withOneRecomputeSetting(withBalancedPlan(original, best.plan, problem.placement()), best.plan, options);
     Evaluation balanced = evaluateQuietly(result.scenario, options.progress, &start);
     // A synthesised order is built anew for the new plan, so it has no bound, and may even come out slower.
     const bool orderIsFixed = start.layout.schedule->source != OrderSource::Synthesised;
@@ -129,8 +145,14 @@ BalanceResult balance(const Scenario& scenario, const BalanceOptions& options) {
     result.units = balanced.costs.units;
     result.stepTime = balanced.analysis.stepTime;
     result.fits = balanced.analysis.fits;
+    result.keepsMargin = withinMargin.costs.excess(balanced.analysis.peakMemory()) <= 0;
+    result.terms = termsOfPlan(result.scenario, options.target, balanced);
     if (!result.fits) {
         result.diagnostics.push_back(nothingFits(balanced));
+    } else if (!result.keepsMargin) {
+        result.diagnostics.push_back(warning(
+            "memory_margin", "no plan was found that keeps this margin. This is the leanest, and it has {} to spare.",
+            formatMemory(-balanced.costs.excess(balanced.analysis.peakMemory()), result.units)));
     } else if (orderIsFixed && options.findsBound) {
         result.lowerBound = planLowerBound(problem, options.progress);
     }

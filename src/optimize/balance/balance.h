@@ -6,7 +6,7 @@
 namespace bubblescope {
 
 struct BalanceOptions {
-    const Framework* target = nullptr;      ///< Whose settings the plan must be expressible in; null for any plan.
+    const Framework* target = nullptr;      ///< It must launch the plan, and be able to express it. Null for any plan.
     std::optional<RecomputeMode> fixedMode; ///< Moves layers only, all of them in this mode.
     double effort = 1;                      ///< A factor on the work budget. The same effort gives the same answer.
     std::optional<double> timeLimit;        ///< Seconds to run for instead.
@@ -23,6 +23,9 @@ struct BalanceResult {
     bool originalFits = true;
     std::optional<double> lowerBound; ///< No plan that fits is faster.
     Diagnostics diagnostics;          ///< When nothing fits: by how much, where, and what would help.
+
+    bool keepsMargin = true;
+    std::string terms; ///< See termsOfPlan().
 
     /// The gain over the original, and the gap to the bound, in words.
     [[nodiscard]] std::string summary() const;

@@ -3,6 +3,7 @@
 #include "base/parallel_for.h"
 #include "optimize/balance/annealer.h"
 #include "optimize/balance/level_split.h"
+#include "optimize/balance/target_plan.h"
 
 #include <chrono>
 #include <cmath>
@@ -10,7 +11,7 @@
 namespace bubblescope {
 namespace {
 
-std::vector<RecomputeRule> rulesOf(const BalanceOptions& options, const BalanceProblem& problem) {
+std::vector<RecomputeRule> expressibleRules(const BalanceOptions& options, const BalanceProblem& problem) {
     const PlanLimits limits = options.target != nullptr ? options.target->limits : PlanLimits();
     if (options.fixedMode) {
         return {{true, options.fixedMode}};
@@ -30,6 +31,21 @@ std::vector<RecomputeRule> rulesOf(const BalanceOptions& options, const BalanceP
     const int perStage = problem.layers() / problem.placement().stages();
     for (int count = 1; limits.firstLayersInFull && count <= perStage; count += 1 + perStage / 256) {
         rules.push_back({true, RecomputeMode::Full, count});
+    }
+    return rules;
+}
+
+std::vector<RecomputeRule> rulesOf(const BalanceOptions& options, const BalanceProblem& problem) {
+    std::vector<RecomputeRule> rules = expressibleRules(options, problem);
+    for (const RecomputeMode mode : {RecomputeMode::Select, RecomputeMode::Full}) {
+        if (options.target == nullptr || options.fixedMode ||
+            launchesInMode(problem.start().scenario, *options.target, mode)) {
+            continue;
+        }
+        if (!rules[0].fixedMode) { // A mix of modes could bring it back.
+            rules = {{true, RecomputeMode::None}, {true, RecomputeMode::Select}, {true, RecomputeMode::Full}};
+        }
+        std::erase_if(rules, [&](const RecomputeRule& rule) { return rule.fixedMode == mode; });
     }
     return rules;
 }

@@ -44,15 +44,19 @@ public:
     }
 
 private:
-    /// The estimator sees a schedule only through its placement and whether it fuses blocks.
+    /// The estimator sees a schedule only through its placement, whether it fuses blocks, and the overlap that it
+    /// allows.
     PricedLayers& layersFor(const PipelineChoice& pipeline, const RecomputeChoice& recompute) {
-        const auto key = std::tuple(pipeline.schedule->placement, pipeline.schedule->fusesBlocks, &recompute);
+        const bool mayOverlap =
+            m_space.openSwitches().expertOverlap && m_sizing.ep > 1 && pipeline.shape.placement.chunks() > 1;
+        const auto key =
+            std::tuple(pipeline.schedule->placement, pipeline.schedule->fusesBlocks, mayOverlap, &recompute);
         auto found = m_layers.find(key);
         if (found == m_layers.end()) {
             Diagnostics ignored;
             Setup setup = setupOf(m_space.scenarioOf(m_sizing, pipeline, recompute), ignored);
             LayerProfile profile = layerProfileOf(setup, ignored);
-            m_sketch.memoryLimit = setup.memoryLimit;
+            m_sketch.memoryLimit = setup.memoryLimit = setup.memoryToFill();
             m_sketch.reserve = profile.reserve;
 
             LayerSums sums(profile, modeOfPolicy(recompute.policy));
@@ -146,6 +150,9 @@ private:
             return droppedAsSlower;
         }
         const Scenario scenario = scenarioOf(m_space, candidate);
+        if (m_exploration.launchableOnly && !keysAgainstLaunch(scenario).empty()) {
+            return droppedAsUnlaunchable;
+        }
         auto& [setup, profile, sums] = layersFor(*candidate.pipeline, *candidate.recompute);
         const Layout& layout = setup.layout = resolveLayout(scenario);
         const StageCosts costs = stageCostsOf(
@@ -155,9 +162,7 @@ private:
         if (isOutranked()) {
             return droppedAsSlower;
         }
-        if (m_exploration.launchableOnly && !launchErrors(scenario).empty()) {
-            return droppedAsUnlaunchable;
-        }
+
         const auto compiled = m_exploration.pipelines.compiled(*candidate.pipeline);
         double& peak = candidate.figures.peakMemory = 0;
         for (int rank = 0; rank < layout.pp() && costs.excess(peak) <= 0; ++rank) {
@@ -186,7 +191,7 @@ private:
     Tally m_tally;
     StageCosts m_sketch;
 
-    std::map<std::tuple<PlacementKind, bool, const RecomputeChoice*>, PricedLayers> m_layers;
+    std::map<std::tuple<PlacementKind, bool, bool, const RecomputeChoice*>, PricedLayers> m_layers;
     std::map<int, std::vector<std::vector<int>>> m_splits;
     std::vector<std::vector<Candidate>> m_open; ///< For each open layout, its splits.
 };
@@ -208,12 +213,6 @@ void Tally::add(const Tally& other) {
     if (other.nearestMiss) {
         noteMiss(*other.nearestMiss);
     }
-}
-
-Diagnostics launchErrors(const Scenario& scenario) {
-    Diagnostics problems = launchProblems(scenario, frameworkOf(scenario));
-    std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
-    return problems;
 }
 
 std::string dropReasonOf(const Refusal& refusal) {

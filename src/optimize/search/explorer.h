@@ -25,9 +25,6 @@ inline constexpr const char* droppedAsUnlaunchable = "the framework would not la
 /// The reason under which layouts that the estimator refuses are counted.
 std::string dropReasonOf(const Refusal& refusal);
 
-/// What would stop the scenario's framework from launching it.
-Diagnostics launchErrors(const Scenario& scenario);
-
 struct Exploration {
     const LayoutSpace& space;
     PipelineCache& pipelines;

@@ -3,9 +3,12 @@
 #include "base/parallel_for.h"
 #include "base/text.h"
 #include "evaluate/explanation.h"
+#include "frameworks/launch_rules.h"
 #include "frameworks/registry.h"
 #include "optimize/balance/balance.h"
 #include "optimize/search/survey.h"
+#include "optimize/search/switches.h"
+#include "optimize/target.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "setup/pricing_gaps.h"
@@ -26,13 +29,17 @@ Scenario withSearchOrigins(Scenario found, const Scenario& original) {
     const Json before = writeSettings(original);
     const Json after = writeSettings(found);
     found.provenance = original.provenance;
+    if (found.launch && original.launch) {
+        found.launch->pricedOptions = original.launch->pricedOptions;
+    }
     found.provenance.origins.clear();
     for (const std::string& key : leafKeys(after)) {
         found.provenance.origins[key] =
             valueAt(before, key) == valueAt(after, key) ? originOf(original, key) : Origin::optimizer("search");
     }
     std::erase_if(found.provenance.notes, [](const ImportNote& note) {
-        return note.key.starts_with("parallel") || note.key.starts_with("training.recompute");
+        return note.key.starts_with("parallel") || note.key.starts_with("training.overlap") ||
+               note.key.starts_with("training.recompute");
     });
     return found;
 }
@@ -52,12 +59,13 @@ void balanceBest(std::vector<FoundLayout>& layouts, const LayoutSpace& space, co
         const Scenario& scenario = layouts[index].scenario;
         const auto fixedMode =
             space.pinsRecompute() ? std::optional(modeOfPolicy(*scenario.training.recompute)) : std::nullopt;
-        const BalanceResult result = balance(scenario, {.target = frameworkOf(scenario),
-                                                        .fixedMode = fixedMode,
-                                                        .effort = balancingEffort,
-                                                        .findsBound = false,
-                                                        .progress = {progress.stop}});
-        if (result.fits && result.stepTime < layouts[index].stepTime * (1 - 1e-4) &&
+        const BalanceResult result =
+            balance(scenario, {.target = layouts[index].launchProblems.empty() ? frameworkOf(scenario) : nullptr,
+                               .fixedMode = fixedMode,
+                               .effort = balancingEffort,
+                               .findsBound = false,
+                               .progress = {progress.stop}});
+        if (result.fits && result.keepsMargin && result.stepTime < layouts[index].stepTime * (1 - 1e-4) &&
             launchErrors(result.scenario).size() <= layouts[index].launchProblems.size()) {
             layouts[index] = foundLayoutOf(result.scenario, true);
         }
@@ -90,15 +98,35 @@ Diagnostic noLayoutFits(const LayoutSpace& space, const Candidate& nearest) {
     const Evaluation evaluation = evaluate(scenarioOf(space, nearest), {TimelineDetail::FiguresOnly});
     const int fullest = evaluation.analysis.fullestRank();
     const double peak = evaluation.analysis.peakMemory();
-    const StageCosts& costs = evaluation.costs;
+    StageCosts costs = evaluation.costs;
+    costs.memoryLimit = evaluation.memoryToFill();
     const Sizing& sizing = *nearest.sizing;
     return warning(
         "memory_limit",
         "no layout fits. The leanest found (dp {}, tp {}, cp {}, pp {}, ZeRO {}, recompute {}) is {} over the limit of "
-        "{} on rank {}. Use about {:.1f} times the devices, or a device with more memory, or free pinned values.",
+        "{} on rank {}. Use about {:.1f} times the devices, or a device with more memory, or free pinned values{}.",
         sizing.dp, sizing.tp, sizing.cp, sizing.pp, sizing.zeroStage, nameOf(nearest.recompute->policy),
         formatMemory(costs.excess(peak), costs.units), formatMemory(*costs.memoryLimit, costs.units), fullest,
-        std::ceil(10 * costs.reserve.needed(peak) / *costs.memoryLimit) / 10);
+        std::ceil(10 * costs.reserve.needed(peak) / *costs.memoryLimit) / 10,
+        evaluation.memoryMargin > 0 ? ", or lower memory_margin" : "");
+}
+
+/// With the cause that is commonest in a sample of the layouts.
+Diagnostic noLayoutLaunches(const LayoutSpace& space, const Scenario& scenario) {
+    std::map<std::string, std::pair<int, std::string>> causes;
+    const auto& sizings = space.sizings();
+    for (std::size_t index = 0; index < sizings.size(); index += 1 + sizings.size() / 64) {
+        const Scenario layout = space.scenarioOf(sizings[index], space.pipelinesOf(sizings[index]).front(),
+                                                 space.recomputeChoices().front());
+        for (const Diagnostic& error : launchErrors(layout)) {
+            causes[error.key] = {causes[error.key].first + 1, error.message};
+        }
+    }
+    const auto commonest = std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second.first; });
+    return warning("training.framework",
+                   "no layout that fits would launch in {}. Name another framework, or explore with --framework any.{}",
+                   scenario.training.framework.value_or("DeepSpeed"),
+                   commonest == causes.end() ? "" : " A common cause: " + commonest->second.second);
 }
 
 /// Nothing unless the scenario has a whole layout of its own, which runs.
@@ -117,21 +145,20 @@ std::optional<Analysis> ownAnalysis(const Scenario& scenario, const Progress& pr
 Diagnostic bestWouldNotLaunch(const SearchResult& result, const std::string& framework) {
     const auto launchable =
         std::ranges::find_if(result.layouts, [](const FoundLayout& layout) { return layout.launchProblems.empty(); });
-    return warning(
-        "search.launchable_only",
-        "the best layout would not launch in {}{}. Set this, or pass --launchable, to search only those that would.",
-        framework,
-        launchable == result.layouts.end()
-            ? ""
-            : "; the fastest listed that would takes " + formatTime(launchable->stepTime, result.units));
+    return warning("search.launchable_only",
+                   "the best layout would not launch in {}{}. Unset this to search only those that would.", framework,
+                   launchable == result.layouts.end()
+                       ? ""
+                       : "; the fastest listed that would takes " + formatTime(launchable->stepTime, result.units));
 }
 
-void describeBest(SearchResult& result) {
+void describeBest(SearchResult& result, bool launchableOnly) {
     const FoundLayout& layout = result.layouts.front();
     const Evaluation best = evaluate(layout.scenario, {TimelineDetail::FiguresOnly});
     result.units = best.costs.units;
     result.memoryLimit = best.costs.memoryLimit;
     result.diagnostics = best.diagnostics;
+    result.terms = termsOfPlan(layout.scenario, launchableOnly ? best.framework : nullptr, best);
     if (const auto explanation = explain(best)) {
         result.trust = explanation->trust;
     }
@@ -146,7 +173,7 @@ void describeSearch(SearchResult& result, const Scenario& scenario, const Progre
         result.originalFits = own->fits;
     }
     if (!result.layouts.empty()) {
-        describeBest(result);
+        describeBest(result, *scenario.search.launchableOnly);
     }
     if (result.dropped.contains(droppedForTime)) {
         result.diagnostics.push_back(warning(
@@ -166,6 +193,10 @@ void countOutcomes(SearchResult& result, const Tally& tally) {
     std::erase_if(result.dropped, [](const auto& entry) { return entry.second == 0; });
 }
 
+Scenario searchedFormOf(const Scenario& scenario) {
+    return *scenario.search.launchableOnly ? withFrameworkNamed(scenario) : scenario;
+}
+
 } // namespace
 
 std::string SearchResult::summary() const {
@@ -175,19 +206,22 @@ std::string SearchResult::summary() const {
         return counts + " None is left.";
     }
     const double best = layouts.front().stepTime;
-    return fmt::format("{} The best takes {}{}{}.{}", counts, formatTime(best, units),
+    return fmt::format("{} The best takes {}{}{}.{}{}", counts, formatTime(best, units),
                        originalStepTime ? comparedWith(best, *originalStepTime, units) : "",
-                       originalFits ? "" : ", which does not fit", leftOutRemark(layouts.front().scenario));
+                       originalFits ? "" : ", which does not fit", terms, leftOutRemark(layouts.front().scenario));
 }
 
-SearchResult search(const Scenario& scenario, const SearchOptions& options) {
+SearchResult search(const Scenario& given, const SearchOptions& options) {
+    const Scenario scenario = searchedFormOf(given);
     const LayoutSpace space(scenario);
     requirePriced(scenario);
     const auto [ranking, tally] = surveyOf(space, scenario, options);
     const std::vector<Candidate>& kept = ranking.kept();
     SearchResult result{.layouts = std::vector<FoundLayout>(kept.size())};
     parallelFor(kept.size(), [&](std::size_t index) {
-        result.layouts[index] = foundLayoutOf(withSearchOrigins(scenarioOf(space, kept[index]), scenario), false);
+        Scenario found = scenarioOf(space, kept[index]);
+        keepOnlyGains(space.openSwitches(), found);
+        result.layouts[index] = foundLayoutOf(withSearchOrigins(std::move(found), scenario), false);
     });
     if (options.balancesBest && !space.pinsPlan()) {
         balanceBest(result.layouts, space, options.progress);
@@ -195,13 +229,16 @@ SearchResult search(const Scenario& scenario, const SearchOptions& options) {
     rankAndMarkFront(result.layouts);
     countOutcomes(result, tally);
     describeSearch(result, scenario, options.progress);
-    if (result.layouts.empty() && tally.nearestMiss && !result.dropped.contains(droppedAsUnlaunchable)) {
+    if (result.layouts.empty() && tally.nearestMiss) {
         result.diagnostics.push_back(noLayoutFits(space, *tally.nearestMiss));
     }
+    if (result.layouts.empty() && result.dropped.contains(droppedAsUnlaunchable)) {
+        result.diagnostics.push_back(noLayoutLaunches(space, scenario));
+    }
     if (space.sizings().size() == 1 && !*scenario.search.free) {
-        result.diagnostics.push_back(warning(
-            "search.free",
-            "the scenario's own values pin every size, so there was little to search. Set this to try others."));
+        result.diagnostics.push_back(
+            warning("search.free", "the scenario's own values pin every size, so there was little to search. To try "
+                                   "others, pass --free, or clear Keep the values set here."));
     }
     return result;
 }
@@ -216,19 +253,20 @@ SavedSearch savedSearch(const Scenario& searched, const SearchResult& result) {
 }
 
 SearchResult restoredSearch(const SavedSearch& saved, const Progress& progress) {
+    const Scenario searched = searchedFormOf(saved.of);
     SearchResult result{std::vector<FoundLayout>(saved.layouts.size()), saved.evaluated, saved.simulated, 0,
                         saved.dropped};
     parallelFor(saved.layouts.size(), [&](std::size_t index) {
         progress.throwIfCancelled();
         const auto& [settings, balanced] = saved.layouts[index];
-        result.layouts[index] = foundLayoutOf(withSearchOrigins(settings, saved.of), balanced);
+        result.layouts[index] = foundLayoutOf(withSearchOrigins(settings, searched), balanced);
     });
     // Another release may estimate more memory than the one that searched.
     if (const auto overflowing = std::erase_if(result.layouts, [](const FoundLayout& found) { return !found.fits; })) {
         result.dropped[droppedForMemory] += static_cast<std::int64_t>(overflowing);
     }
     rankAndMarkFront(result.layouts);
-    describeSearch(result, saved.of, progress);
+    describeSearch(result, searched, progress);
     return result;
 }
 

@@ -29,6 +29,7 @@ struct SearchResult {
     Diagnostics diagnostics;                ///< When nothing fits: by how much, where, and what would help.
     bool originalFits = true;
     std::string trust; ///< How far the estimate of the best may be off, as one sentence.
+    std::string terms; ///< See termsOfPlan().
 
     /// The best step time and the gain over the original, in words.
     [[nodiscard]] std::string summary() const;
@@ -42,7 +43,7 @@ struct SearchOptions {
 };
 
 /// Ranks the layouts of scenario.search for a model, a cluster and a global batch.
-SearchResult search(const Scenario& scenario, const SearchOptions& options = {});
+SearchResult search(const Scenario& given, const SearchOptions& options = {});
 
 /// What a project keeps of a search. It has no figures: those are worked out again, so they are never out of date.
 struct SavedSearch {

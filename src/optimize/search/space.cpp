@@ -4,6 +4,7 @@
 #include "cluster/device.h"
 #include "frameworks/launch_rules.h"
 #include "frameworks/registry.h"
+#include "optimize/search/switches.h"
 #include "scenario/field_traits.h"
 #include "setup/model_facts.h"
 
@@ -78,7 +79,6 @@ Scenario baseOf(Scenario scenario) {
         scenario.search.microBatch = {samples};
     }
     scenario.parallel.microbatchesPerRun.reset(); // Draining the pipeline more than once gains nothing.
-    scenario.provenance = {};
     scenario.measured.reset();
     return *scenario.search.free ? withoutOwnLayout(std::move(scenario)) : scenario;
 }
@@ -129,20 +129,35 @@ RecomputeChoice recomputeChoiceOf(const std::string& text) {
     return {RecomputePolicy::Selective, {modules.begin(), modules.end()}};
 }
 
-std::vector<RecomputeChoice> recomputeChoicesOf(const Scenario& scenario) {
+/// Leaves a choice only the modules that the model has and the target can be told. Says whether it is still of use.
+bool narrowToTarget(RecomputeChoice& choice, const Scenario& scenario, const Framework& target) {
+    const bool isLatent = scenario.model && scenario.model->mla;
+    const bool listsModules = !choice.modules.empty();
+    std::erase_if(choice.modules, [&](const std::string& module) {
+        return std::ranges::count(target.recomputeModules, module) == 0 || (module == "mla_up_proj" && !isLatent);
+    });
+    return listsModules ? !choice.modules.empty()
+                        : choice.policy != RecomputePolicy::PerOperator || target.hasPerOperatorRecompute;
+}
+
+std::vector<RecomputeChoice> recomputeChoicesOf(const Scenario& scenario, const Framework* target) {
     const Training& training = scenario.training;
     if (scenario.search.recompute.empty() &&
         (training.recompute.isGiven() || training.recomputeLayers || *training.mode == RunMode::Inference)) {
         return {{*training.recompute, training.recomputeModules}};
     }
     const bool experts = scenario.model && *scenario.model->experts > 0;
+    const bool narrows =
+        target != nullptr && scenario.search.recompute.empty() && costSourceOf(scenario) == CostSource::Model;
     std::vector<RecomputeChoice> choices;
     for (const std::string& text :
          listedOr(scenario.search.recompute,
-                  {"none", "selective", experts ? "layernorm+moe_act" : "layernorm+mlp_act",
+                  {"none", "selective", experts ? "layernorm+moe_act+mla_up_proj" : "layernorm+mlp_act",
                    experts ? "core_attn+layernorm+mla_up_proj+mlp+moe" : "core_attn+layernorm+mlp", "per-operator",
                    "full"})) {
-        choices.push_back(recomputeChoiceOf(text));
+        if (RecomputeChoice choice = recomputeChoiceOf(text); !narrows || narrowToTarget(choice, scenario, *target)) {
+            choices.push_back(std::move(choice));
+        }
     }
     return choices;
 }
@@ -159,7 +174,12 @@ bool repeatsAnother(const Schedule& schedule, const PipelineShape& shape, const 
 } // namespace
 
 LayoutSpace::LayoutSpace(const Scenario& scenario)
-    : m_base(baseOf(scenario)), m_values(withPins(m_base)), m_recompute(recomputeChoicesOf(m_base)) {
+    : m_base(baseOf(scenario)), m_target(*scenario.search.launchableOnly ? frameworkOf(scenario) : nullptr),
+      m_open(takeOpenSwitches(m_base)), m_values(withPins(m_base)), m_recompute(recomputeChoicesOf(m_base, m_target)) {
+    m_base.provenance = {};
+    if (m_base.launch) {
+        m_base.launch->pricedOptions.clear();
+    }
     m_pinsRecompute = !m_base.search.recompute.empty() || m_recompute.size() == 1;
     m_base.search = {};
     Diagnostics problems;
@@ -257,7 +277,8 @@ std::vector<PipelineChoice> LayoutSpace::pipelinesFor(int ranks, int microbatche
         const Schedule& schedule = scheduleNamed(name);
         for (const int chunks :
              listedOr(m_values.vpp, schedule.chunks > 0 ? std::vector{schedule.chunks} : usualChunks)) {
-            if (schedule.source != OrderSource::Generated || (schedule.chunks != 0 && schedule.chunks != chunks)) {
+            if (schedule.source != OrderSource::Generated || (schedule.chunks != 0 && schedule.chunks != chunks) ||
+                (!named && m_target != nullptr && std::ranges::count(m_target->schedules, schedule.name) == 0)) {
                 continue;
             }
             const PipelineShape shape{{schedule.placement, ranks, chunks},
@@ -299,6 +320,10 @@ Scenario LayoutSpace::scenarioOf(const Sizing& sizing, const PipelineChoice& pip
     scenario.training.microBatch = sizing.microBatch;
     scenario.training.recompute = recompute.policy;
     scenario.training.recomputeModules = recompute.modules;
+    const Framework* framework = frameworkOf(scenario);
+    mendLaunch(scenario, framework);
+    turnOn(m_open, scenario);
+    mendLaunch(scenario, framework);
     return scenario;
 }
 

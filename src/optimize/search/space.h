@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/rank_grid.h"
+#include "frameworks/framework.h"
 #include "schedule/layout.h"
 
 namespace bubblescope {
@@ -38,6 +39,7 @@ public:
     }
     [[nodiscard]] const std::vector<RecomputeChoice>& recomputeChoices() const { return m_recompute; }
     [[nodiscard]] std::optional<int> groupSize() const { return m_base.parallel.groupSize; }
+    [[nodiscard]] Switches openSwitches() const { return m_open; }
     [[nodiscard]] bool pinsRecompute() const { return m_pinsRecompute; }
     /// A layer split or recompute plan of the user's, which then holds for every layout.
     [[nodiscard]] bool pinsPlan() const;
@@ -52,6 +54,8 @@ private:
     [[nodiscard]] std::vector<PipelineChoice> pipelinesFor(int ranks, int microbatches) const;
 
     Scenario m_base;
+    const Framework* m_target = nullptr; ///< Null where layouts need not launch.
+    Switches m_open;
     SearchSpace m_values; ///< With the scenario's pins filled in.
     int m_layers = 0;
     bool m_pinsRecompute = false;

@@ -1,6 +1,7 @@
 #include "optimize/search/survey.h"
 
 #include "base/parallel_for.h"
+#include "frameworks/launch_rules.h"
 
 #include <chrono>
 
@@ -12,7 +13,16 @@ struct BoundedSizing {
     LayoutBound bound;
     bool fits = true;
     std::optional<Refusal> refusal;
+    bool launches = true;
 };
+
+/// Whether a launch error under this key may go away with another schedule, chunk count or recompute.
+bool hangsOnPipeline(const std::string& key) {
+    return std::ranges::any_of(std::array{"parallel.vpp", "parallel.schedule", "parallel.microbatches",
+                                          "parallel.group_size", "parallel.seq_splits", "training.overlap",
+                                          "training.recompute", "training.framework"},
+                               [&](const char* start) { return key.starts_with(start); });
+}
 
 /// Visits the sizings from the best bound on. Threads work on fixed batches, so their number changes nothing.
 class Surveyor {
@@ -40,11 +50,7 @@ public:
                 }
             }
             exploreBatch(sizings);
-            const auto& kept = m_ranking.kept();
-            m_options.progress.report(
-                0.3 + 0.5 * static_cast<double>(next - open.begin()) / static_cast<double>(open.size()),
-                kept.empty() ? "Nothing fits yet"
-                             : "Best so far: " + formatTime(kept.front().figures.stepTime, Units::Physical));
+            reportBest(0.3 + 0.5 * static_cast<double>(next - open.begin()) / static_cast<double>(open.size()));
         }
         return {std::move(m_ranking), std::move(m_tally)};
     }
@@ -59,36 +65,80 @@ private:
     [[nodiscard]] BoundedSizing bounded(const Sizing& sizing) const {
         try {
             Diagnostics ignored;
-            const Setup setup = setupOf(m_space.scenarioOf(sizing, m_space.pipelinesOf(sizing).front(), {}), ignored);
+            // The most chunks allow the most overlap, which a bound must count on.
+            const PipelineChoice& deepest =
+                *std::ranges::max_element(m_space.pipelinesOf(sizing), {}, [&](const PipelineChoice& pipeline) {
+                    return m_space.openSwitches().expertOverlap ? pipeline.shape.placement.chunks() : 0;
+                });
+            const Scenario scenario = m_space.scenarioOf(sizing, deepest, {});
+            if (m_exploration.launchableOnly && !std::ranges::all_of(keysAgainstLaunch(scenario), hangsOnPipeline)) {
+                return {.sizing = &sizing, .launches = false};
+            }
+            const Setup setup = setupOf(scenario, ignored);
             const LayerProfile profile = layerProfileOf(setup, ignored);
             const bool mayFuse = std::ranges::any_of(m_space.pipelinesOf(sizing), [](const PipelineChoice& pipeline) {
                 return pipeline.schedule->fusesBlocks;
             });
             const LayoutBound bound = sizingBound(profile, sizing, mayFuse);
-            const StageCosts limit{.memoryLimit = setup.memoryLimit, .reserve = profile.reserve};
+            const StageCosts limit{.memoryLimit = setup.memoryToFill(), .reserve = profile.reserve};
             return {&sizing, bound, limit.excess(bound.peakMemory) <= 0};
         } catch (const Refusal& refusal) {
             return {&sizing, {}, false, refusal};
         }
     }
 
+    void reportBest(double share) const {
+        const auto& kept = m_ranking.kept();
+        m_options.progress.report(share, kept.empty() ? "Nothing fits yet"
+                                                      : "Best so far: " +
+                                                            formatTime(kept.front().figures.stepTime, Units::Physical));
+    }
+
+    /// Bounding a large space takes seconds, so the most promising of a sample are explored first, for an early result.
+    /// Returns those.
+    std::vector<const Sizing*> scout() {
+        constexpr std::size_t stride = 37; // A prime, so that it keeps step with no axis.
+        constexpr std::size_t leastSample = 256;
+        constexpr std::size_t mostExplored = 16;
+        std::vector<BoundedSizing> sample(m_space.sizings().size() / stride);
+        if (sample.size() < leastSample) {
+            return {};
+        }
+        parallelFor(sample.size(), [&](std::size_t index) {
+            m_options.progress.throwIfCancelled();
+            sample[index] = bounded(m_space.sizings()[index * stride]);
+        });
+        std::erase_if(sample, [](const BoundedSizing& each) { return !each.fits || !each.launches; });
+        std::ranges::stable_sort(sample, {}, [](const BoundedSizing& each) { return each.bound.stepTime; });
+        std::vector<const Sizing*> explored;
+        while (m_ranking.kept().empty() && explored.size() < std::min(sample.size(), mostExplored)) {
+            explored.push_back(sample[explored.size()].sizing);
+            exploreBatch({explored.back()});
+        }
+        return explored;
+    }
+
     std::vector<BoundedSizing> openSizings() {
+        const std::vector<const Sizing*> scouted = scout();
         std::vector<BoundedSizing> all(m_space.sizings().size());
         parallelFor(all.size(), [&](std::size_t index) {
             m_options.progress.throwIfCancelled();
             all[index] = bounded(m_space.sizings()[index]);
-            if (index % 1024 == 0) {
-                m_options.progress.report(0.3 * static_cast<double>(index) / static_cast<double>(all.size()),
-                                          "Pricing the layers");
+            if (const double share = 0.3 * static_cast<double>(index) / static_cast<double>(all.size());
+                index % 1024 == 0) {
+                m_ranking.kept().empty() ? m_options.progress.report(share, "Pricing the layers") : reportBest(share);
             }
         });
         if (std::ranges::all_of(all, [](const BoundedSizing& each) { return each.refusal.has_value(); })) {
             throw Refusal(*all.front().refusal);
         }
+        std::erase_if(all, [&](const BoundedSizing& each) { return std::ranges::count(scouted, each.sizing) > 0; });
         std::vector<BoundedSizing> open;
         for (const BoundedSizing& each : all) {
             if (each.refusal) {
                 dropWhole(*each.sizing, dropReasonOf(*each.refusal));
+            } else if (!each.launches) {
+                dropWhole(*each.sizing, droppedAsUnlaunchable);
             } else if (each.fits || !m_options.prunes) {
                 open.push_back(each);
             } else {
@@ -96,8 +146,7 @@ private:
                 m_leanest = !m_leanest || each.bound.peakMemory < m_leanest->bound.peakMemory ? each : m_leanest;
             }
         }
-        if (open.empty()) {
-            // Explored only to find what comes nearest to fitting.
+        if (open.empty() && m_leanest) { // Explored only to find what comes nearest to fitting.
             m_tally.dropped[droppedForMemory] -= layoutsOf(*m_leanest->sizing);
             open.push_back(*m_leanest);
         }

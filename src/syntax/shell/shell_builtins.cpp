@@ -25,6 +25,9 @@ void ShellBuiltins::assign(std::span<const std::string> words, bool isLocal) {
         }
         m_guesses.take(word);
         m_variables.assign(word);
+        if (m_exportsAll) {
+            m_exported.insert(name);
+        }
         if (m_everAssigned.insert(name).second) {
             m_assigned.push_back(name);
         }
@@ -38,6 +41,39 @@ std::vector<std::string> ShellBuiltins::values() {
         values.push_back(m_variables.find(name).value_or(""));
     }
     return values;
+}
+
+std::map<std::string, std::string> ShellBuiltins::environment() {
+    std::map<std::string, std::string> environment;
+    m_variables.spend(m_exported.size() + m_unset.size());
+    for (const std::string& name : m_unset) {
+        environment[name] = "";
+    }
+    for (const std::string& name : m_exported) {
+        if (auto value = m_variables.find(name)) {
+            m_variables.spend(value->size());
+            environment[name] = std::move(*value);
+        }
+    }
+    return environment;
+}
+
+void ShellBuiltins::noteExports(const std::string& program, std::span<const std::string> arguments) {
+    const std::string_view option = arguments.empty() ? std::string_view() : arguments[0];
+    if (program == "unset") {
+        m_unset.insert(arguments.begin(), arguments.end());
+    }
+    if (program == "set" && isOneOf(option, {"-a", "+a"})) {
+        m_exportsAll = option == "-a";
+    }
+    if (program == "export" ||
+        (program == "declare" && option.starts_with('-') && option.find('x') != std::string::npos)) {
+        for (std::string_view word : arguments) {
+            word.remove_prefix(word.starts_with('"') ? 1 : 0);
+            m_exported.emplace(word.substr(0, shellNameLength(word)));
+        }
+        m_exported.erase("");
+    }
 }
 
 bool ShellBuiltins::holds(std::string_view arithmetic, int line) {
@@ -84,6 +120,7 @@ void ShellBuiltins::readInput(std::span<const std::string> arguments) {
 }
 
 std::optional<bool> ShellBuiltins::run(const std::string& program, std::span<const std::string> arguments, int line) {
+    noteExports(program, arguments);
     if (program.starts_with("((")) {
         return holds(std::string_view(program).substr(2, program.size() - 4), line);
     }

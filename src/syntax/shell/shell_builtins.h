@@ -17,15 +17,21 @@ public:
 
     /// The final value of each variable, in the order of their first assignment.
     std::vector<std::string> values();
+    /// The exported variables that are set. One that the script unsets is there, but empty.
+    std::map<std::string, std::string> environment();
 
 private:
     bool test(std::span<const std::string> words, int line);
     void readInput(std::span<const std::string> arguments);
+    void noteExports(const std::string& program, std::span<const std::string> arguments);
 
     ShellVariables& m_variables;
     ShellGuesses& m_guesses;
     std::set<std::string> m_everAssigned;
     std::vector<std::string> m_assigned;
+    std::set<std::string> m_exported;
+    std::set<std::string> m_unset;
+    bool m_exportsAll = false;
 };
 
 } // namespace bubblescope

@@ -38,6 +38,12 @@ bool ShellPrograms::start(const std::string& name, std::span<const std::string> 
         m_variables.enterScope();
         m_builtins.assign(environment, true);
         m_reading.commands.push_back(command.find('$') == std::string::npos ? command : m_variables.expand(command));
+        auto& exported = m_reading.environments.emplace_back(
+            command.find("--") == std::string::npos ? std::map<std::string, std::string>() : m_builtins.environment());
+        for (const std::string& word : environment) {
+            const std::string variable(ShellVariables::assignedName(word));
+            exported[variable] = m_variables.find(variable).value_or("");
+        }
         m_variables.leaveScope();
         m_hasJustLaunched =
             command.find("--") != std::string::npos && std::ranges::count(command, ' ') >= wordsOfALaunch;

@@ -14,6 +14,8 @@ namespace bubblescope {
 struct ScriptReading {
     /// Each command that it would start, expanded. A quoted element that holds spaces is no longer told apart.
     std::vector<std::string> commands;
+    /// For each of them, the variables that the script exports to it.
+    std::vector<std::map<std::string, std::string>> environments;
     /// The final value of each variable, in the order of their first assignment.
     std::vector<std::string> values;
     /// Variables that were taken as unset where a branch with settings hung on them.

@@ -1,14 +1,12 @@
-#include "optimize/express/framework_export.h"
+#include "optimize/express/nearest_plan.h"
 
 #include "base/parallel_for.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "evaluate/evaluation.h"
 #include "frameworks/export_dialect.h"
 #include "frameworks/launch_rules.h"
 #include "frameworks/pipeline_patch.h"
 #include "frameworks/registry.h"
-#include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
 
@@ -22,7 +20,6 @@ struct PlanOutcome {
     double peakMemory = 0;
     bool fits = true;
     bool hasLimit = false;
-    Units units = Units::UsersOwn;
 };
 
 /// Absent for a plan that cannot be simulated, as when no device is chosen.
@@ -31,23 +28,23 @@ std::optional<PlanOutcome> outcomeOf(const Scenario& scenario, const Progress& p
         const Evaluation evaluation = evaluate(scenario, {.progress = progress});
         const Analysis& analysis = evaluation.analysis;
         return PlanOutcome{analysis.stepTime, analysis.peakMemory(), analysis.fits,
-                           evaluation.costs.memoryLimit.has_value(), evaluation.costs.units};
+                           evaluation.costs.memoryLimit.has_value()};
     } catch (const Refusal&) {
         return std::nullopt;
     }
 }
 
-ExportPlan exportPlanOf(const Scenario& scenario) {
-    ExportPlan plan{scenario, resolveLayout(scenario)};
-    if (const auto layers = layerCountIn(scenario); layers && costSourceOf(scenario) != CostSource::Stages) {
-        plan.stages = layerPlanOf(scenario, plan.layout.placement(), *layers);
-    }
-    return plan;
+bool givesStages(const ExportPlan& plan, const LayerPlan& stages) {
+    try {
+        return exportPlanOf(plan.scenario).stages == stages;
+    } catch (const Refusal&) {
+        return false;
+    } // Its split is for another schedule.
 }
 
 ExportPlan withStages(const ExportPlan& plan, const LayerPlan& stages) {
-    if (stages.empty()) {
-        return plan;
+    if (stages.empty() || givesStages(plan, stages)) {
+        return {plan.scenario, plan.layout, stages};
     }
     return {withLayerPlan(plan.scenario, stages, plan.layout.placement(), Origin::optimizer("export")), plan.layout,
             stages};
@@ -130,8 +127,10 @@ std::vector<ExportPlan> scheduleChoices(const ExportPlan& plan, const ExportDial
             }
         }
     }
-    notes.push_back(
-        warning("parallel.schedule", "{} does not have the schedule {}.", dialect.name, layout.schedule->name));
+    const bool loadsIt = !isGenerated && frameworkNamed(dialect.checkedAs).loadsOrders;
+    notes.push_back(warning("parallel.schedule", "{} does not have the schedule {}.{}", dialect.name,
+                            layout.schedule->name,
+                            loadsIt ? " It can load the CSV file that simulate --order writes." : ""));
     return plans;
 }
 
@@ -146,11 +145,20 @@ std::vector<ExportPlan> withRecomputeChoices(const std::vector<ExportPlan>& plan
         first.uses(RecomputeMode::Select) && costSourceOf(first.scenario) == CostSource::Model &&
         selectsPerOperator(*first.scenario.training.recompute) != selectsPerOperator(dialect.selectPolicy);
     const std::vector<LayerPlan> itsOwn = dialect.recomputePlans(first);
-    const bool isExpressible = !selectsOtherwise && std::ranges::find(itsOwn, first.stages) != itsOwn.end();
+    Scenario asWritten = first.scenario;
+    if (first.uses(RecomputeMode::Select)) {
+        asWritten.training.recompute = dialect.selectPolicy;
+    }
+    const bool isRefused = std::ranges::count(keysAgainstLaunch(asWritten), "training.recompute") > 0;
+    const bool isExpressible =
+        !selectsOtherwise && !isRefused && std::ranges::find(itsOwn, first.stages) != itsOwn.end();
     if (isExpressible && plans.size() == 1) {
         return plans;
     }
-    if (!isExpressible) {
+    if (isRefused && !selectsOtherwise) {
+        notes.push_back(warning("training.recompute", "{} would not launch this recompute beside the other settings.",
+                                dialect.name));
+    } else if (!isExpressible) {
         notes.push_back(warning("training.recompute", "{} cannot express this recompute plan: it {}.", dialect.name,
                                 dialect.recomputeRule));
     }
@@ -161,7 +169,7 @@ std::vector<ExportPlan> withRecomputeChoices(const std::vector<ExportPlan>& plan
         const bool keepsItsOwn = isExpressible && std::ranges::find(options, plan.stages) != options.end();
         for (const LayerPlan& stages : keepsItsOwn ? std::vector<LayerPlan>{plan.stages} : options) {
             choices.push_back(withStages(plan, stages));
-            if (stages == planWithMode(plan.layers(), RecomputeMode::None)) {
+            if (!choices.back().uses(RecomputeMode::Select)) {
                 choices.back().scenario.training.recompute = RecomputePolicy::None;
             }
         }
@@ -181,8 +189,7 @@ std::size_t firstSafePlan(const std::vector<ExportPlan>& choices, const ExportPl
 }
 
 /// The fastest that fits. Where there is no limit, the original's peak is the limit; where none fits, the leanest.
-std::size_t nearestPlan(const std::vector<ExportPlan>& choices, const ExportPlan& original, FrameworkSettings& settings,
-                        const Progress& progress) {
+std::size_t bestChoice(const std::vector<ExportPlan>& choices, const ExportPlan& original, const Progress& progress) {
     const std::optional<PlanOutcome> before = outcomeOf(original.scenario, progress);
     std::vector<std::optional<PlanOutcome>> outcomes(choices.size());
     parallelFor(choices.size(),
@@ -194,78 +201,35 @@ std::size_t nearestPlan(const std::vector<ExportPlan>& choices, const ExportPlan
         const bool fits = outcome->hasLimit ? outcome->fits : !before || outcome->peakMemory <= before->peakMemory;
         return std::tuple(fits ? 0 : 1, fits ? 0 : outcome->peakMemory, outcome->stepTime);
     });
-    const std::optional<PlanOutcome>& after = *best;
-    if (!after) {
-        settings.notes.push_back(warning("", "The nearest plan follows. It cannot be simulated, so it has no step "
-                                             "time; inspect shows what is missing."));
-        return firstSafePlan(choices, original);
-    }
-    settings.stepTime = after->stepTime;
-    const std::string change =
-        before ? fmt::format(" ({:+.1f}% on the original's {})", 100 * (after->stepTime / before->stepTime - 1),
-                             formatTime(before->stepTime, before->units))
-               : "";
-    settings.notes.push_back(warning("", "The nearest plan follows. Its step time is {}{} and its peak memory {}{}.",
-                                     formatTime(after->stepTime, after->units), change,
-                                     formatMemory(after->peakMemory, after->units),
-                                     after->fits ? "" : ", which does not fit"));
-    return best - outcomes.begin();
-}
-
-/// They are found without the origins, so that no text of the user's can reach the comments.
-void addLaunchProblems(Scenario scenario, const ExportDialect& dialect, Diagnostics& notes) {
-    scenario.provenance = {};
-    scenario.parallel.zeroEngine.reset();
-    if (*scenario.training.recompute == RecomputePolicy::PerOperator) { // The text has the framework's own kind.
-        scenario.training.recompute = dialect.selectPolicy;
-    }
-
-    for (const Diagnostic& problem : launchProblems(scenario, &frameworkNamed(dialect.checkedAs))) {
-        notes.push_back({problem.severity, problem.key,
-                         (problem.severity == Severity::Error ? "It will not launch: " : "") + problem.message});
-    }
+    return *best ? best - outcomes.begin() : firstSafePlan(choices, original);
 }
 
 } // namespace
 
-FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& dialect, const Progress& progress) {
-    requirePriced(scenario);
-    FrameworkSettings settings{.version = dialect.version};
-    const ExportPlan original = exportPlanOf(scenario);
+ExportPlan exportPlanOf(const Scenario& scenario) {
+    ExportPlan plan{scenario, resolveLayout(scenario)};
+    if (const auto layers = layerCountIn(scenario); layers && costSourceOf(scenario) != CostSource::Stages) {
+        plan.stages = layerPlanOf(scenario, plan.layout.placement(), *layers);
+    }
+    return plan;
+}
+
+ExportPlan nearestPlanIn(const ExportDialect& dialect, const Scenario& scenario, Diagnostics& notes,
+                         const Progress& progress) {
     Scenario adapted = scenario;
     if (*adapted.parallel.seqSplits > 1 && !dialect.splitsSequences) {
-        settings.notes.push_back(
+        notes.push_back(
             warning("parallel.seq_splits", "{} does not split sequences within the pipeline.", dialect.name));
         adapted.parallel.seqSplits.reset();
     }
-    dialect.adapt(adapted, settings.notes);
+    dialect.adapt(adapted, notes);
     ExportPlan plan = exportPlanOf(adapted);
-    fillEmptyMiddleStages(plan, dialect, settings.notes);
-    const std::vector<ExportPlan> choices =
-        withRecomputeChoices(scheduleChoices(plan, dialect, settings.notes), dialect, settings.notes);
-    settings.isExact = settings.notes.empty();
-    plan = choices[settings.isExact ? 0 : nearestPlan(choices, original, settings, progress)];
-    addLaunchProblems(plan.scenario, dialect, settings.notes);
-
-    if (const std::string leftOut = namesLeftOut(scenario); !leftOut.empty()) {
-        settings.notes.push_back(warning("unpriced", "The plan was priced without {}.", leftOut));
-    }
-    settings.text =
-        fmt::format("# For {} {}, on {}.\n", dialect.name, dialect.version, counted(plan.layout.devices(), "device"));
-    for (const Diagnostic& note : settings.notes) {
-        settings.text += fmt::format("# {}\n", fmt::join(splitAt(note.message, "\r\n"), " "));
-    }
-    if (plan.stages.empty()) {
-        settings.text += "# The costs know no layers, so there is no layer split or recompute here.\n";
-    }
-    if (const Training& training = scenario.training;
-        *training.momentDtype != Precision::Fp32 || *training.masterDtype != Precision::Fp32) {
-        settings.text += fmt::format("# The plan counts on {} moments and {} master weights, which are not set here.\n",
-                                     nameOf(*training.momentDtype), nameOf(*training.masterDtype));
-    }
-    settings.text += dialect.text(plan);
-    settings.scenario = std::move(plan.scenario);
-    return settings;
+    fillEmptyMiddleStages(plan, dialect, notes);
+    std::vector<ExportPlan> choices = withRecomputeChoices(scheduleChoices(plan, dialect, notes), dialect, notes);
+    const auto errorsOf = [](const ExportPlan& choice) { return keysAgainstLaunch(choice.scenario).size(); };
+    const std::size_t fewest = errorsOf(*std::ranges::min_element(choices, {}, errorsOf));
+    std::erase_if(choices, [&](const ExportPlan& choice) { return errorsOf(choice) > fewest; });
+    return choices[choices.size() == 1 ? 0 : bestChoice(choices, exportPlanOf(scenario), progress)];
 }
 
 } // namespace bubblescope
