@@ -180,9 +180,9 @@ Comparison compareSchedules(const Scenario& scenario, const std::vector<std::str
     }
     variants.front().note = "as set up";
     // The scenario's own schedule gets the same help as the others.
-    if (const auto own = withBestSplit({scenario, ""}, progress); !own.second.empty()) {
+    if (auto own = withBestSplit({scenario, ""}, progress); !own.second.empty()) {
         variants.push_back(tryVariant(
-            variants.front().label + ", balanced", [&] { return own; }, progress));
+            variants.front().label + ", balanced", [&] { return std::move(own); }, progress));
     }
     std::ranges::stable_sort(std::span(variants).subspan(1), {}, [](const Variant& variant) {
         // Times that differ by rounding alone keep the order of the list of schedules.

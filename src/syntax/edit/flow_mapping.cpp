@@ -48,7 +48,7 @@ std::string memberText(std::string_view key, std::string value, FlowStyle style)
     const auto names = splitAt(key, ".");
     for (auto name = names.rbegin(); name != names.rend(); ++name) {
         value = fmt::format("{0}{1}{0}{2}{3}", style.quotesKeys ? "\"" : "", *name, style.separator,
-                            name == names.rbegin() ? value : '{' + value + '}');
+                            name == names.rbegin() ? value : fmt::format("{{{}}}", value));
     }
     return value;
 }
