@@ -23,10 +23,10 @@ function(bubblescope_optimise_lightly target)
     target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 endfunction()
 
-# Compiles the JSON files under resources/ into the target, so that the Qt-free core can read its presets.
+# Compiles the JSON files and scripts under resources/ into the target, so that the Qt-free core can read its presets.
 function(bubblescope_embed_resources target)
     set(root ${PROJECT_SOURCE_DIR}/resources)
-    file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.json)
+    file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.json ${root}/*.js)
     set(entries "")
     foreach(name IN LISTS names)
         set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/${name})

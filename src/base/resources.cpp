@@ -5,8 +5,6 @@
 namespace bubblescope {
 namespace {
 
-constexpr std::string_view extension = ".json";
-
 const std::map<std::string_view, std::string_view>& embedded() {
     static const std::map<std::string_view, std::string_view> files{
 #include "embedded_resources.inc"
@@ -16,7 +14,7 @@ const std::map<std::string_view, std::string_view>& embedded() {
 
 } // namespace
 
-std::optional<std::string_view> resource(std::string_view folder, std::string_view name) {
+std::optional<std::string_view> resource(std::string_view folder, std::string_view name, std::string_view extension) {
     const auto found = embedded().find(std::string(folder).append("/").append(name).append(extension));
     return found == embedded().end() ? std::nullopt : std::optional(found->second);
 }
@@ -26,7 +24,7 @@ std::vector<std::string> resourceNames(std::string_view folder) {
     std::vector<std::string> names;
     for (const auto& [path, text] : embedded()) {
         if (path.starts_with(prefix)) {
-            names.emplace_back(path.substr(prefix.size(), path.size() - prefix.size() - extension.size()));
+            names.emplace_back(path.substr(prefix.size(), path.rfind('.') - prefix.size()));
         }
     }
     return names;

@@ -7,10 +7,11 @@
 
 namespace bubblescope {
 
-/// The text of resources/FOLDER/NAME.json, which is compiled into the binary.
-std::optional<std::string_view> resource(std::string_view folder, std::string_view name);
+/// The text of a file in a folder of resources/, which is compiled into the binary.
+std::optional<std::string_view> resource(std::string_view folder, std::string_view name,
+                                         std::string_view extension = ".json");
 
-/// The names in a folder of resources/, sorted, without ".json".
+/// The names in a folder of resources/, sorted, without their extensions.
 std::vector<std::string> resourceNames(std::string_view folder);
 
 std::string_view productVersion();

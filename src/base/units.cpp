@@ -1,5 +1,7 @@
 #include "base/units.h"
 
+#include "base/text.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,6 +26,8 @@ std::string withUnit(double value, DisplayUnit unit) {
     const std::string number = formatNumber(value / unit.size);
     return unit.symbol.empty() ? number : fmt::format("{} {}", number, unit.symbol);
 }
+
+constexpr std::array<DisplayUnit, 5> countScale{{{1e12, "T"}, {1e9, "B"}, {1e6, "M"}, {1e3, "k"}, {1, ""}}};
 
 } // namespace
 
@@ -74,8 +78,18 @@ std::string comparedWith(double time, double original, Units units) {
 }
 
 std::string formatCount(double count) {
-    static constexpr std::array<DisplayUnit, 5> scale{{{1e12, "T"}, {1e9, "B"}, {1e6, "M"}, {1e3, "k"}, {1, ""}}};
-    return count == 0 ? "0" : withUnit(count, largestUnit(count, scale));
+    return count == 0 ? "0" : withUnit(count, largestUnit(count, countScale));
+}
+
+std::optional<double> parseCount(std::string_view text) {
+    const std::string lower = lowerCase(trimmed(text));
+    for (const DisplayUnit& unit : countScale) {
+        if (!unit.symbol.empty() && lower.ends_with(lowerCase(unit.symbol))) {
+            const auto number = parseNumber(trimmed(std::string_view(lower).substr(0, lower.size() - 1)));
+            return number ? std::optional(std::round(*number * unit.size)) : std::nullopt;
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace bubblescope

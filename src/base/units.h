@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -29,5 +30,7 @@ std::string comparedWith(double time, double original, Units units);
 std::string formatPercent(double share);
 /// 70553706496 gives "70.55 B".
 std::string formatCount(double count);
+/// Reads what formatCount() writes, with or without the space and in any letter case. It must have its letter.
+std::optional<double> parseCount(std::string_view text);
 
 } // namespace bubblescope

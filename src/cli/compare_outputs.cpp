@@ -95,6 +95,8 @@ Project withRowsAdded(Project project, const std::vector<Scenario>& rows) {
 
 void CompareOutputs::addTo(CLI::App& command) {
     files.add(command, "--csv", OutputKind::Table, "OUT.csv", "Write the table");
+    command.add_flag_callback(
+        "--unfolded", [this] { folding = Folding::Never; }, "Draw every period of a long steady state");
     files.add(command, "--chart", OutputKind::Chart, "OUT.png|svg|pdf", "Write the plot");
     files.add(command, "--timelines", OutputKind::Chart, "OUT.png|svg|pdf",
               "Write the timelines, stacked on one time axis");
@@ -126,10 +128,12 @@ void CompareOutputs::produce(const Comparison& comparison, const Project& projec
         {"--csv", [&](const auto&) { return csvText(comparisonTable(comparison)); }},
         {"--chart", [&](const auto& path) { return plotDocument(comparison, path); }},
         {"--timelines",
-         [&](const auto& path) { return chartDocument(evaluateAll(scenarios, consoleProgress(console)), path); }},
+         [&](const auto& path) {
+             return chartDocument(evaluateAll(scenarios, consoleProgress(console)), path, folding);
+         }},
         {"--report",
          [&](const auto& path) {
-             return reportDocument(documentReport(evaluateAll({first.scenario}), comparison), path);
+             return reportDocument(documentReport(evaluateAll({first.scenario}), comparison), path, folding);
          }},
         {"--save", [&](const auto& path) { return projectText(saved, path); }},
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "charts/export/documents.h"
 #include "cli/input_options.h"
 #include "cli/output_files.h"
 #include "optimize/compare/compare.h"
@@ -10,6 +11,7 @@ namespace bubblescope {
 /// The options that `compare` and `sweep` share, and what they produce.
 struct CompareOutputs {
     OutputFiles files;
+    Folding folding = Folding::WhereNeeded;
 
     void addTo(CLI::App& command);
 

@@ -1,5 +1,6 @@
 #include "cli/simulation_outputs.h"
 
+#include "base/text.h"
 #include "charts/export/documents.h"
 #include "report/order_export.h"
 #include "report/result_json.h"
@@ -40,6 +41,21 @@ Report reportWithOtherScenarios(const std::shared_ptr<const Evaluation>& first, 
     return documentReport(evaluations, compareEvaluations(evaluations));
 }
 
+std::vector<std::shared_ptr<const Evaluation>> withScenarioBefore(const std::shared_ptr<const Evaluation>& after,
+                                                                  const Project& project) {
+    const std::string& name = after->scenario.annotations.before;
+    const auto before = std::ranges::find_if(
+        project.scenarios, [&](const Scenario& other) { return isDrawnBefore(other, after->scenario); });
+    if (name.empty()) {
+        return {after};
+    }
+    if (before == project.scenarios.end()) {
+        refuse("annotations.before",
+               "no other scenario is named '{}'. Give the project that holds both, or unset the key.", excerpt(name));
+    }
+    return {after, std::make_shared<const Evaluation>(evaluate(*before))};
+}
+
 void printSensitivity(const Evaluation& evaluation, const Console& console) {
     const Placement& placement = evaluation.layout.placement();
     std::vector<std::vector<std::string>> rows{{"stage", "rank", "saved", "of the step"}};
@@ -63,6 +79,8 @@ void SimulationOutputs::addTo(CLI::App& command) {
               "Write it with sends and receives, as PyTorch's runtime loads it");
     files.add(command, "--trace", OutputKind::Trace, "OUT.json", "Write a Chrome trace for Perfetto");
     files.add(command, "--save", OutputKind::Project, "OUT.bubblescope", "Write a project file");
+    command.add_flag_callback(
+        "--unfolded", [this] { folding = Folding::Never; }, "Draw every period of a long steady state");
     command.add_flag("--critical-path", criticalPath, "List the chain of blocks that sets the step time");
     command.add_flag("--sensitivity", sensitivity, "For each stage, the time saved if it were 10% faster");
     command.add_flag("--operators", extras.operators, "List each layer's operators, placements and collectives");
@@ -90,10 +108,11 @@ std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& proj
              return chromeTraceText(evaluation->timeline, titleOf(*evaluation) + leftOutRemark(scenario));
          }},
         {"--save", [&](const auto& path) { return projectText(project, path); }},
-        {"--chart", [&](const auto& path) { return chartDocument({evaluation}, path); }},
+        {"--chart",
+         [&](const auto& path) { return chartDocument(withScenarioBefore(evaluation, project), path, folding); }},
         {"--report",
          [&](const auto& path) {
-             return reportDocument(reportWithOtherScenarios(evaluation, project, console), path);
+             return reportDocument(reportWithOtherScenarios(evaluation, project, console), path, folding);
          }},
     });
     return evaluation;

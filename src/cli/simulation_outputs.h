@@ -1,5 +1,6 @@
 #pragma once
 
+#include "charts/export/documents.h"
 #include "cli/input_options.h"
 #include "cli/output_files.h"
 #include "report/estimate_json.h"
@@ -9,6 +10,7 @@ namespace bubblescope {
 /// The options of `simulate` and what they produce. Commands that end in a simulation share it.
 struct SimulationOutputs {
     OutputFiles files;
+    Folding folding = Folding::WhereNeeded;
     bool criticalPath = false;
     bool sensitivity = false;
     EstimateExtras extras;

@@ -18,6 +18,14 @@ public:
         m_needs.reserve(2 * m_heldFrom.size());
     }
 
+    KeptTensors list() {
+        KeptTensors tensors;
+        m_listed = &tensors;
+        run(0);
+        m_listed = nullptr;
+        return tensors;
+    }
+
     ActivationBytes run(double passedOn) {
         for (int index = m_range.begin; index < m_range.end; ++index) {
             collect(index);
@@ -83,8 +91,15 @@ private:
         const double own = privateBytes(index);
         m_heldFrom[index - m_range.begin] += own;
         m_bytes.kept += repeated ? 0 : own;
+        if (m_listed != nullptr && !repeated && own > 0) {
+            m_listed->kept.push_back({op.name + "/saved", own});
+        }
         if (isMatrixProduct(op.kind) && cost.weightBytes > 0) {
-            m_bytes.forWeights += (savedBytes(op, 0, false) + cost.outputBytes) * cost.load * (cost.fp8 ? 0.5 : 1);
+            const double bytes = (savedBytes(op, 0, false) + cost.outputBytes) * cost.load * (cost.fp8 ? 0.5 : 1);
+            m_bytes.forWeights += bytes;
+            if (m_listed != nullptr) {
+                m_listed->forWeights.push_back({op.name + "/input and gradient", bytes});
+            }
         }
         if (!isView(op.kind)) {
             m_bytes.forwardWorkspace = std::max(m_bytes.forwardWorkspace, cost.inputBytes + cost.outputBytes);
@@ -157,6 +172,9 @@ private:
             }
             m_heldFrom[first->op - m_range.begin] += bytes;
             m_bytes.kept += kept;
+            if (m_listed != nullptr && kept > 0) {
+                m_listed->kept.push_back({m_priced.graph.tensorName(first->storage), kept});
+            }
             first = next;
         }
     }
@@ -168,12 +186,17 @@ private:
     std::vector<Need> m_needs;
     std::vector<double> m_heldFrom; ///< By operator: the bytes that it is the first to need.
     ActivationBytes m_bytes;
+    KeptTensors* m_listed = nullptr;
 };
 
 } // namespace
 
 bool regathersIn(RecomputeMode mode, const Habits& habits) {
     return habits.regathers || mode == RecomputeMode::Comm || mode == RecomputeMode::Both;
+}
+
+KeptTensors keptTensorsOf(const PricedGraph& priced, OperatorRange range, RecomputeMode mode, const Job& job) {
+    return MemoryWalk(priced, range, mode, job).list();
 }
 
 double savedBytesOf(const PricedGraph& priced, int op, const Job& job) {

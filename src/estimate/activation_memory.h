@@ -12,6 +12,19 @@ struct ActivationBytes {
     double backwardWorkspace = 0;
 };
 
+struct KeptTensor {
+    std::string name;
+    double bytes = 0;
+};
+
+/// The tensors that make up `kept` and `forWeights`.
+struct KeptTensors {
+    std::vector<KeptTensor> kept;
+    std::vector<KeptTensor> forWeights;
+};
+
+KeptTensors keptTensorsOf(const PricedGraph& priced, OperatorRange range, RecomputeMode mode, const Job& job);
+
 /// Whether gathered inputs are dropped and gathered again in this mode.
 bool regathersIn(RecomputeMode mode, const Habits& habits);
 

@@ -51,6 +51,7 @@ LayerProfile graphProfile(const Setup& setup, const Pricing& pricing, Diagnostic
         profile.body.push_back(static_cast<int>(profile.kinds.size()));
         profile.kinds.push_back(
             layerKindOf(priced.graph.operators()[leader].name, priced, range, crossing[range.end], estimate.job));
+        profile.kinds.back().detail.sources = {{0, range}};
     }
     finishProfile(profile, std::move(estimate), setup, pinned, diagnostics);
     return profile;

@@ -160,10 +160,7 @@ private:
         if (m_job.scoring || compute == 0) {
             return 1;
         }
-        const Constants& constants = m_job.constants;
-        const std::array perLaunch{constants.hostLibraryUs, constants.hostEagerUs, constants.hostCompiledUs};
-        const double host =
-            launches * perLaunch[static_cast<std::size_t>(m_habits.launching)] * 1e-6 * m_job.computeFactor;
+        const double host = launches * launchTimeOf(m_job);
         // A 4-norm: the larger of the two, rounded off where launches and kernels take turns at waiting.
         const double device = compute + traffic;
         return 1 + (std::sqrt(std::hypot(device * device, host * host)) - device) / compute;
@@ -209,6 +206,7 @@ private:
         TrafficTimes traffic = m_forward.traffic;
         const double forward = m_forward.compute * hostStretch(m_forward.compute, traffic.total(), m_forward.launches);
         pass.forward = blockOf(forward, 0, forward, m_gather, traffic);
+        m_kind.detail.forwardTraffic = traffic;
         if (m_habits.training) {
             const PassSum repeated = repeatedIn(mode, flops);
             TrafficTimes backward = m_backward.traffic;
@@ -270,6 +268,10 @@ void appendLayer(LayerKind& sum, const LayerKind& layer, RecomputeMode mode) {
     detail.traffic[none].add(layer.detail.traffic[mode]);
     detail.executedFlops[none] += layer.detail.executedFlops[mode];
     detail.modelFlops += layer.detail.modelFlops;
+    detail.forwardTraffic.add(layer.detail.forwardTraffic);
+    for (const LayerSource& source : layer.detail.sources) {
+        detail.sources.push_back({source.graph, source.range, mode, source.holdsWeights});
+    }
     detail.weights.add(layer.detail.weights);
     detail.gradients.insert(detail.gradients.begin(), layer.detail.gradients.begin(), layer.detail.gradients.end());
 }
@@ -280,6 +282,9 @@ LayerKind withSharedWeights(LayerKind layer) {
     layer.optimizerTime = 0;
     layer.detail.weights = {};
     layer.detail.gradients.clear();
+    for (LayerSource& source : layer.detail.sources) {
+        source.holdsWeights = false;
+    }
     return layer;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "estimate/traffic.h"
+#include "graph/graph_layers.h"
 #include "scenario/recompute.h"
 #include "simulate/stage_costs.h"
 
@@ -11,12 +12,22 @@ namespace bubblescope {
 
 struct Estimate;
 
+/// A run of operators that a layer is made of.
+struct LayerSource {
+    int graph = 0; ///< Index into Estimate::graphs.
+    OperatorRange range;
+    std::optional<RecomputeMode> mode; ///< Where it is not that of the layer.
+    bool holdsWeights = true;
+};
+
 /// What the estimator knows of a layer beyond its times. All of it is zero in a measured profile.
 struct LayerDetail {
     ByMode<TrafficTimes> traffic; ///< Exposed in one micro-batch, forward and backward.
+    TrafficTimes forwardTraffic;  ///< The forward's part of that.
     ByMode<double> executedFlops; ///< Of one micro-batch over the tp and cp ranks, with all that is repeated.
     double modelFlops = 0;        ///< The same without anything repeated.
     double outputBytes = 0;       ///< What one device passes on if a stage ends here.
+    std::vector<LayerSource> sources;
     WeightCounts weights;
     std::vector<WeightCounts> gradients; ///< Each weight by itself, in the order the backward reaches them.
 };

@@ -61,6 +61,7 @@ private:
     void score() {
         // An operator that multiplies no matrices counts one FLOP for each element it makes.
         m_cost.forward = (m_cost.flops > 0 ? m_cost.flops : elementsOf(m_result)) / flopsPerScore;
+        m_cost.arithmeticBound = true;
         const bool weighted = m_cost.flops > 0 && m_cost.weightBytes > 0;
         m_cost.backwardInput = (weighted ? 1 : 2) * m_cost.forward;
         m_cost.backwardWeight = weighted ? m_cost.forward : 0;
@@ -174,6 +175,8 @@ private:
         const double out = m_cost.outputBytes;
         const double weights = m_cost.weightBytes * narrowing;
         m_cost.forward = product(shape, in * narrowing + weights + out);
+        m_cost.arithmeticBound = m_cost.flops / (m_cost.fp8 ? m_job.fp8Rate : m_job.matrixRate) >
+                                 streamed(in * narrowing + weights + out, 0);
         if (m_op.kind == OpKind::BatchMatmul) {
             m_cost.backwardInput = 2 * m_cost.forward;
             return;
@@ -214,6 +217,7 @@ private:
         m_cost.forward =
             std::max(time, streamed(m_cost.inputBytes, 0)) + streamed(traffic - m_cost.inputBytes, m_op.keyBlocks);
         m_cost.backwardInput = m_cost.forward * m_constants.attentionBackward;
+        m_cost.arithmeticBound = time > streamed(traffic, 0);
         m_cost.launches = 2.0 * m_op.keyBlocks;
     }
 
@@ -230,6 +234,11 @@ private:
 
 OperatorCost operatorCostOf(const PricedGraph& priced, int index, const Job& job) {
     return OperatorPricer(priced, index, job).price();
+}
+
+double launchTimeOf(const Job& job) {
+    const std::array perLaunch{job.constants.hostLibraryUs, job.constants.hostEagerUs, job.constants.hostCompiledUs};
+    return perLaunch[static_cast<std::size_t>(job.habits.launching)] * 1e-6 * job.computeFactor;
 }
 
 } // namespace bubblescope

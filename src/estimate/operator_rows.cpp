@@ -4,6 +4,8 @@
 #include "estimate/activation_memory.h"
 #include "estimate/estimate.h"
 
+#include <numeric>
+
 namespace bubblescope {
 namespace {
 
@@ -74,6 +76,16 @@ std::string reasonOf(const PricedGraph& priced, const PricedCollective& collecti
     }
 }
 
+/// The host runs ahead of the device, so launches hold up a short operator only if they hold up its whole layer.
+Bound boundOf(const OperatorCost& cost, const PricedGraph& priced, const Job& job) {
+    const auto hostLag = [&](const OperatorCost& each) { return each.launches * launchTimeOf(job) - each.forward; };
+    if (!job.scoring && hostLag(cost) > 0 &&
+        std::transform_reduce(priced.costs.begin(), priced.costs.end(), 0.0, std::plus(), hostLag) > 0) {
+        return Bound::Launches;
+    }
+    return cost.arithmeticBound ? Bound::Arithmetic : Bound::Memory;
+}
+
 OperatorRow operatorRowOf(const PricedGraph& priced, int index, const Job& job) {
     const Operator& op = priced.graph.operators()[index];
     const OperatorCost& cost = priced.costs[index];
@@ -84,7 +96,8 @@ OperatorRow operatorRowOf(const PricedGraph& priced, int index, const Job& job) 
                     .savedBytes = job.habits.training ? savedBytesOf(priced, index, job) : 0,
                     .forward = cost.forward,
                     .backwardInput = cost.backwardInput,
-                    .backwardWeight = cost.backwardWeight};
+                    .backwardWeight = cost.backwardWeight,
+                    .bound = boundOf(cost, priced, job)};
     for (const int input : priced.graph.inputsOf(op)) {
         if (priced.graph.tensor(input).isWeight()) {
             row.weights.push_back(tensorRowOf(priced, input));

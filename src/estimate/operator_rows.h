@@ -2,6 +2,7 @@
 
 #include "cluster/topology.h"
 #include "estimate/layer_profile.h"
+#include "estimate/priced_graph.h"
 
 // An estimate's operators, in words and figures, for tables. Times are for one micro-batch on one device.
 namespace bubblescope {
@@ -36,6 +37,7 @@ struct OperatorRow {
     double forward = 0;
     double backwardInput = 0;
     double backwardWeight = 0;
+    Bound bound = Bound::Memory; ///< Of the forward.
     std::vector<CollectiveRow> collectives;
 };
 

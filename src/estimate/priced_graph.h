@@ -6,6 +6,12 @@
 
 namespace bubblescope {
 
+/// What limits an operator's or a collective's speed.
+enum class Bound : std::uint8_t { Arithmetic, Memory, Launches, Link };
+constexpr EnumNames<4> enumNames(Bound) {
+    return {"arithmetic", "memory", "launches", "link"};
+}
+
 /// One operator on one device, for one micro-batch.
 struct OperatorCost {
     double forward = 0;
@@ -18,6 +24,7 @@ struct OperatorCost {
     double outputBytes = 0;
     double load = 1; ///< Job::expertLoad where it applies.
     bool fp8 = false;
+    bool arithmeticBound = false; ///< In the forward, arithmetic takes longer than memory traffic.
 };
 
 enum class CollectiveCause { Placement, Regather, Exchange, Loss };
@@ -65,6 +72,8 @@ struct PricedGraph {
 };
 
 OperatorCost operatorCostOf(const PricedGraph& priced, int index, const Job& job);
+/// What it takes the host to launch one kernel.
+double launchTimeOf(const Job& job);
 /// Needs the operators' costs, since collectives hide behind them.
 std::vector<PricedCollective> collectivesOf(const PricedGraph& priced, const Job& job);
 

@@ -39,6 +39,16 @@ public:
         }
     }
 
+    /// As forEach(), but calls visit(name, kind, mode). A model's repeated layers are numbered from 0.
+    template <class Visit>
+    void forEachNamed(int stage, const Visit& visit) const {
+        int layer = m_firstLayer[stage];
+        forEach(stage, [&](const LayerKind& kind, RecomputeMode mode) {
+            const bool inBody = layer < m_firstLayer[stage + 1] && &kind == &m_profile.kinds[m_profile.body[layer]];
+            visit(inBody ? kind.name + ' ' + std::to_string(layer++) : kind.name, kind, mode);
+        });
+    }
+
     /// What one device sends from this stage to the next.
     [[nodiscard]] double bytesAfter(int stage) const {
         if (m_profile.prediction && stage >= m_predictionStage) {

@@ -112,7 +112,9 @@ private:
         const double ranks = static_cast<double>(job.sizes.cp) * (m_expansion.sequenceParallel ? job.sizes.tp : 1);
         const double hiddenBytes =
             m_estimate.itemsPerMicrobatch * static_cast<double>(m_shape.hidden) * bytesOf(habits().type);
-        return layerKindOf(name, priced, priced.whole(), hiddenBytes / ranks, job);
+        LayerKind kind = layerKindOf(name, priced, priced.whole(), hiddenBytes / ranks, job);
+        kind.detail.sources = {{static_cast<int>(m_estimate.graphs.size()) - 1, priced.whole()}};
+        return kind;
     }
 
     void addTail() {

@@ -105,4 +105,13 @@ std::string titleOf(const Evaluation& evaluation) {
     return fmt::format("{} on {}", evaluation.layout.schedule->name, counted(evaluation.layout.pp(), "rank"));
 }
 
+std::string figureTitleOf(const Evaluation& evaluation) {
+    const std::string& title = evaluation.scenario.annotations.title;
+    return title.empty() ? titleOf(evaluation) : title;
+}
+
+bool isDrawnBefore(const Scenario& before, const Scenario& after) {
+    return !before.name.empty() && before.name == after.annotations.before && before.name != after.name;
+}
+
 } // namespace bubblescope

@@ -27,6 +27,12 @@ Evaluation evaluate(Prepared prepared, const EvaluationOptions& options = {});
 /// The scenario's name, else its model's, else a description of its pipeline.
 std::string titleOf(const Evaluation& evaluation);
 
+/// The title that the user gave the timeline, else titleOf().
+std::string figureTitleOf(const Evaluation& evaluation);
+
+/// Whether `after` names that scenario as the one to draw above it.
+bool isDrawnBefore(const Scenario& before, const Scenario& after);
+
 /// For each stage, how much shorter the step would be if that stage were 10% faster. One simulation a stage.
 std::vector<double> stageSensitivity(const Evaluation& evaluation, const Progress& progress = {});
 

@@ -65,10 +65,19 @@ void addRankTables(Report& report, const Evaluation& evaluation) {
 
 Report documentReport(const std::vector<std::shared_ptr<const Evaluation>>& evaluations, const Comparison& comparison) {
     const Evaluation& evaluation = *evaluations.front();
-    Report report{titleOf(evaluation), setupLine(evaluation)};
+    std::vector figure{evaluations.front()};
+    const auto before = std::ranges::find_if(
+        evaluations, [&](const auto& other) { return isDrawnBefore(other->scenario, evaluation.scenario); });
+    if (before != evaluations.end()) {
+        figure.push_back(*before);
+    }
+    Report report{figureTitleOf(evaluation), setupLine(evaluation)};
     report.add({headlineFigures(evaluation),
                 Paragraph(verdictOf(evaluation), evaluation.deadlock ? Tone::Alarm : Tone::Plain),
-                ChartSlot{timelineDescription, std::vector{evaluations.front()}}});
+                ChartSlot{timelineDescription, figure}});
+    if (const std::string& caption = evaluation.scenario.annotations.caption; !caption.empty()) {
+        report.add({Paragraph(caption)});
+    }
     addWarnings(report, evaluation);
     addMeasurements(report, evaluation);
     addEstimate(report, evaluation);
@@ -76,7 +85,7 @@ Report documentReport(const std::vector<std::shared_ptr<const Evaluation>>& eval
         report.add({Heading{comparison.title()}, Paragraph(comparison.summary()), comparisonTable(comparison),
                     ChartSlot{comparison.title(), comparison}});
     }
-    if (evaluations.size() > 1) {
+    if (evaluations.size() > figure.size()) {
         report.add({ChartSlot{timelineDescription, evaluations}});
     }
     if (!evaluation.deadlock) {

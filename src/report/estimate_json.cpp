@@ -36,6 +36,7 @@ Json operatorRowJson(const OperatorRow& op) {
               {"forward", op.forward},
               {"backward_input", op.backwardInput},
               {"backward_weight", op.backwardWeight},
+              {"bound", nameOf(op.bound)},
               {"collectives", Json::array()}};
     std::ranges::transform(op.weights, std::back_inserter(json["weights"]), tensorRowJson);
     for (const CollectiveRow& one : op.collectives) {

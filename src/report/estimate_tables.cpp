@@ -1,5 +1,7 @@
 #include "report/estimate_tables.h"
 
+#include <numeric>
+
 namespace bubblescope {
 namespace {
 
@@ -57,6 +59,34 @@ Table collectiveTable(const LayerRows& layer, Units units) {
                                   TableCell::time(one.time, units),
                                   TableCell::time(one.exposed, units)});
         }
+    }
+    return table;
+}
+
+Table layerShareTable(const LayerRows& layer, Units units) {
+    struct Item {
+        std::string name;
+        double time;
+        Bound bound;
+    };
+    std::vector<Item> items;
+    for (const OperatorRow& op : layer.operators) {
+        items.push_back({op.name, op.forward + op.backwardInput + op.backwardWeight, op.bound});
+        for (const CollectiveRow& one : op.collectives) {
+            items.push_back({fmt::format("{} {} at {}, {}", nameOf(one.traffic), nameOf(one.collective), op.name,
+                                         one.backward ? "backward" : "forward"),
+                             one.exposed, Bound::Link});
+        }
+    }
+    std::erase_if(items, [](const Item& item) { return item.time <= 0; });
+    std::ranges::stable_sort(items, std::greater(), &Item::time);
+    const double total = std::transform_reduce(items.begin(), items.end(), 0.0, std::plus(), std::mem_fn(&Item::time));
+    Table table{{"operator or collective", "time", "share", "bound by"}};
+    for (const Item& item : items) {
+        table.rows.push_back({{item.name},
+                              TableCell::time(item.time, units),
+                              TableCell::percent(item.time / total),
+                              {std::string(nameOf(item.bound))}});
     }
     return table;
 }

@@ -18,4 +18,7 @@ Table rankSplitTable(const Explanation& explanation, Units units);
 Table operatorTable(const LayerRows& layer, Units units);
 Table collectiveTable(const LayerRows& layer, Units units);
 
+/// A layer's operators and exposed collectives, forward and backward together, the longest first.
+Table layerShareTable(const LayerRows& layer, Units units);
+
 } // namespace bubblescope

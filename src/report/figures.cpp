@@ -33,8 +33,71 @@ std::string stepTimeNote(Units units, const std::optional<Explanation>& explanat
     return explanation->measuredRuns == 0 ? "no measured run behind it" : "error not known";
 }
 
-std::string bubbleInBrief(const Analysis& analysis) {
-    return fmt::format("bubble {} of the step", formatPercent(analysis.bubbleShareOfStep()));
+/// The mean over the ranks, as a share of the step.
+std::string shareOfStep(const Analysis& analysis, double (*timeOf)(const RankAnalysis&)) {
+    double sum = 0;
+    for (const RankAnalysis& rank : analysis.ranks) {
+        sum += timeOf(rank);
+    }
+    return formatPercent(sum > 0 ? sum / static_cast<double>(analysis.ranks.size()) / analysis.stepTime : 0);
+}
+
+std::string idleShare(const Analysis& analysis) {
+    return shareOfStep(analysis, [](const RankAnalysis& rank) { return rank.idle.total(); });
+}
+
+std::string trafficShare(const Analysis& analysis) {
+    return shareOfStep(analysis, [](const RankAnalysis& rank) { return rank.communication; });
+}
+
+bool hasTraffic(const Analysis& analysis) {
+    return std::ranges::any_of(analysis.ranks, &RankAnalysis::communication);
+}
+
+std::string lossInBrief(const Analysis& analysis) {
+    return fmt::format("idle {}{} of the step", idleShare(analysis),
+                       hasTraffic(analysis) ? ", traffic " + trafficShare(analysis) : "");
+}
+
+void addLossFigures(Figures& figures, const Evaluation& evaluation) {
+    const Analysis& analysis = evaluation.analysis;
+    const char* note = evaluation.measured ? "of the replay" : "of the step";
+    figures.tiles.push_back({"Idle", idleShare(analysis), note});
+    Paragraph& line =
+        addLine(figures, "bubble")
+            .add(fmt::format("{} of the step, {} of useful work", formatPercent(analysis.bubbleShareOfStep()),
+                             formatPercent(analysis.bubble.total())));
+    std::string parts;
+    if (hasTraffic(analysis) || evaluation.profile) {
+        figures.tiles.push_back({"Exposed traffic", trafficShare(analysis), note});
+        parts += ", exposed traffic " + trafficShare(analysis);
+    }
+    if (std::ranges::any_of(analysis.ranks, &RankAnalysis::recompute)) {
+        parts += ", recompute " + shareOfStep(analysis, [](const RankAnalysis& rank) { return rank.recompute; });
+    }
+    line.add(parts.empty() ? "" : fmt::format(" (of the step: idle {}{})", idleShare(analysis), parts));
+}
+
+void addLaunchFigure(Figures& figures, const Evaluation& evaluation) {
+    const Framework* framework = evaluation.framework;
+    const bool fails = launchFault(evaluation) != nullptr;
+    if (!fails && costSourceOf(evaluation.scenario) != CostSource::Model) {
+        return;
+    }
+    const std::string on = framework != nullptr ? fmt::format("on {}", framework->title)
+                           : fails              ? "on any framework"
+                                                : "no framework is named";
+    figures.tiles.push_back({"Launches", fails ? "No" : framework != nullptr ? "Yes" : "Unchecked", on, fails});
+    addLine(figures, "launches")
+        .add(lowerCase(figures.tiles.back().value) + ", " + on, fails ? Tone::Alarm : Tone::Plain);
+}
+
+void addParameterFigure(Figures& figures, const Evaluation& evaluation) {
+    if (const auto count = evaluation.derived.parameters) {
+        const std::string value = formatCount(static_cast<double>(*count));
+        figures.tiles.push_back({"Parameters", value, "in the model"});
+        addLine(figures, "parameters").add(value);
+    }
 }
 
 void addStepFigures(Figures& figures, const Evaluation& evaluation, const std::optional<Explanation>& explanation) {
@@ -44,7 +107,7 @@ void addStepFigures(Figures& figures, const Evaluation& evaluation, const std::o
     Paragraph& line = addLine(figures, "step time").add(step, Tone::Strong);
     if (measured) {
         const std::string time = formatTime(measured->analysis.stepTime, units);
-        figures.tiles.push_back({"Measured step", time, bubbleInBrief(measured->analysis)});
+        figures.tiles.push_back({"Measured step", time, lossInBrief(measured->analysis)});
         line.add(fmt::format(" replayed, {} measured", time));
     }
     const std::string leftOut = namesLeftOut(evaluation.scenario);
@@ -53,11 +116,6 @@ void addStepFigures(Figures& figures, const Evaluation& evaluation, const std::o
     if (!leftOut.empty()) {
         line.add(", " + note, Tone::Alarm);
     }
-
-    const std::string ofStep = formatPercent(evaluation.analysis.bubbleShareOfStep());
-    const std::string ofWork = formatPercent(evaluation.analysis.bubble.total()) + " of useful work";
-    figures.tiles.push_back({measured ? "Replay's bubble, of the step" : "Bubble, of the step", ofStep, ofWork});
-    addLine(figures, "bubble").add(ofStep + " of the step, " + ofWork);
 }
 
 void addMemoryFigure(Figures& figures, const Analysis& analysis, const StageCosts& costs) {
@@ -107,6 +165,11 @@ void addSpeedFigures(Figures& figures, const Throughput& speed, const Scenario& 
 
 } // namespace
 
+const Diagnostic* launchFault(const Evaluation& evaluation) {
+    const auto fault = std::ranges::find(evaluation.diagnostics, Severity::Error, &Diagnostic::severity);
+    return fault == evaluation.diagnostics.end() ? nullptr : &*fault;
+}
+
 Figures headlineFigures(const Evaluation& evaluation) {
     if (evaluation.deadlock) {
         return {{{"Step time", "Deadlock", "the step never ends", true}}};
@@ -115,9 +178,12 @@ Figures headlineFigures(const Evaluation& evaluation) {
     const bool hasSpeed = explanation && explanation->throughput;
     Figures figures;
     addStepFigures(figures, evaluation, explanation);
+    addLossFigures(figures, evaluation);
     if (evaluation.analysis.peakMemory() > 0) {
         addMemoryFigure(figures, evaluation.analysis, evaluation.costs);
     }
+    addLaunchFigure(figures, evaluation);
+    addParameterFigure(figures, evaluation);
     if (const auto inference = inferenceFiguresOf(evaluation.timeline)) {
         addInferenceFigures(figures, *inference, evaluation.timeline.units, hasSpeed);
     }
@@ -136,7 +202,7 @@ std::string figuresInBrief(const Simulation& simulation) {
     }
     const Analysis& analysis = simulation.analysis;
     const Units units = simulation.timeline.units;
-    return fmt::format("step {} · {}{}{}", formatTime(analysis.stepTime, units), bubbleInBrief(analysis),
+    return fmt::format("step {} · {}{}{}", formatTime(analysis.stepTime, units), lossInBrief(analysis),
                        analysis.peakMemory() > 0 ? " · peak memory " + formatMemory(analysis.peakMemory(), units) : "",
                        analysis.fits ? "" : ", does not fit");
 }
@@ -146,7 +212,8 @@ std::array<std::string, 2> speedDefinitions() {
 }
 
 std::string headlineDefinitions(const Evaluation& evaluation) {
-    std::string text = "Bubble: the time that ranks spend idle, recomputing or held by communication.";
+    std::string text = "Idle: the time that a rank waits, on average.\nExposed traffic: the time that transfers and "
+                       "collectives hold it.";
     if (const auto explanation = explain(evaluation)) {
         text += '\n' + explanation->trust;
         text += explanation->throughput ? fmt::format("\n{}", fmt::join(speedDefinitions(), "\n")) : "";

@@ -26,7 +26,10 @@ struct Figures {
 
 Figures headlineFigures(const Evaluation& evaluation);
 
-/// Step, bubble and memory, to stand beside a timeline's name.
+/// The first error of a scenario that could be simulated, which keeps the job from launching; null for none.
+const Diagnostic* launchFault(const Evaluation& evaluation);
+
+/// Step, lost time and memory, to stand beside a timeline's name.
 std::string figuresInBrief(const Simulation& simulation);
 
 /// What MFU and HFU count.

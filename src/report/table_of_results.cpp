@@ -102,7 +102,8 @@ Table rankTable(const Analysis& analysis, const StageCosts& costs, RankColumns w
     return table;
 }
 
-Table narrowRankTable(const Analysis& analysis, Units units) {
+Table narrowRankTable(const Analysis& analysis, const StageCosts& costs) {
+    const Units units = costs.units;
     const auto bare = [](double value, double whole, DisplayUnit unit) {
         return TableCell{fmt::format("{:.{}f}", value / unit.size, decimalsFor(whole, unit)), value};
     };
@@ -132,6 +133,14 @@ Table narrowRankTable(const Analysis& analysis, Units units) {
                     TableCell::count(rank.peak.inflight),
                     {rank.fits ? "" : "over"}});
     }
+    if (std::ranges::any_of(costs.ranks, &RankCosts::parameters)) {
+        table.columns.insert(table.columns.end() - 1, "parameters");
+        for (std::size_t index = 0; index < table.rows.size(); ++index) {
+            const auto count = static_cast<double>(index == 0 ? 0 : costs.ranks[index - 1].parameters);
+            table.rows[index].insert(table.rows[index].end() - 1,
+                                     index == 0 ? TableCell{"per device"} : TableCell{formatCount(count), count});
+        }
+    }
     return table;
 }
 
@@ -151,7 +160,7 @@ Table setupTable(const Scenario& scenario) {
     const auto& origins = scenario.provenance.origins;
     Table table{{"Setting", "Value", "From"}};
     for (const std::string& key : leafKeys(settings)) {
-        if (key != "name" && !key.starts_with("measured.trace.")) {
+        if (key != "name" && !key.starts_with("measured.trace.") && !isKeyWithin(key, "annotations")) {
             const auto origin = origins.find(key);
             const std::string value = valueAsTyped(valueAt(settings, key));
             table.rows.push_back({{key},

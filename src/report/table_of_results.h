@@ -10,7 +10,7 @@ enum class RankColumns { All, When, Why, Memory };
 Table rankTable(const Analysis& analysis, const StageCosts& costs, RankColumns which = RankColumns::All);
 
 /// For the terminal: figures without their units, under titles that run on into the first row.
-Table narrowRankTable(const Analysis& analysis, Units units);
+Table narrowRankTable(const Analysis& analysis, const StageCosts& costs);
 /// When each rank of a measured step works and waits, for the terminal.
 Table measuredRankTable(const Simulation& measured);
 

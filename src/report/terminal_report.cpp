@@ -58,6 +58,7 @@ void addOperatorTables(Report& report, const Evaluation& evaluation) {
         if (const Table collectives = collectiveTable(layer, evaluation.costs.units); !collectives.rows.empty()) {
             report.add({Heading{"Its collectives:"}, collectives});
         }
+        report.add({Heading{"Where its time goes:"}, layerShareTable(layer, evaluation.costs.units)});
     }
 }
 
@@ -125,7 +126,7 @@ Report terminalReport(const Evaluation& evaluation, const EstimateExtras& extras
     Report report{titleOf(evaluation), layoutLine(evaluation)};
     report.add({headlineFigures(evaluation), Heading{"Bubble, as a share of useful work:"},
                 bubbleEquation(analysis.bubble), Paragraph(conclusionOf(evaluation)),
-                rankHeading(analysis, evaluation.costs.units), narrowRankTable(analysis, evaluation.costs.units)});
+                rankHeading(analysis, evaluation.costs.units), narrowRankTable(analysis, evaluation.costs)});
     addEstimateDetails(report, evaluation, extras);
     addMeasuredStep(report, evaluation);
     return report;

@@ -46,7 +46,8 @@ struct Help {
 struct Bounds {
     double least = 0;
     double most = 1e18;
-    bool whole = false; ///< For a Matrix; integer members are always whole.
+    bool whole = false;  ///< For a Matrix; integer members are always whole.
+    bool scaled = false; ///< It may be written as 15T. Not for sizes, where 8k could be 8,192.
 };
 
 inline constexpr Bounds positiveCount{1, 2e9, true};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scenario/annotations.h"
 #include "scenario/cluster.h"
 #include "scenario/estimator_options.h"
 #include "scenario/graph_input.h"
@@ -37,6 +38,7 @@ struct Scenario {
     std::vector<std::string> ignore;
     std::optional<Launch> launch;
     Setting<double> memoryMargin{0.05};
+    Annotations annotations;
     Provenance provenance;
 
     static constexpr void fields(auto& self, auto& field) {
@@ -64,6 +66,7 @@ struct Scenario {
               "The share of the device's memory that search, balance and synthesis leave free for a model. A "
               "memory_limit is used in full.",
               Bounds{0, 0.9});
+        field("annotations", self.annotations, "A title, a caption and marks for the timeline.");
         field("provenance", self.provenance, "Where the values came from.");
     }
     bool operator==(const Scenario&) const = default;

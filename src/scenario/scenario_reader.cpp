@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/units.h"
 #include "scenario/field_traits.h"
 #include "scenario/scenario_json.h"
 
@@ -16,6 +17,9 @@ namespace {
 }
 
 double readNumber(const Json& json, const std::string& key, Bounds bounds) {
+    if (const auto count = bounds.scaled && json.is_string() ? parseCount(json.get<std::string>()) : std::nullopt) {
+        return readNumber(*count, key, bounds);
+    }
     if (!json.is_number()) {
         refuseType(json, key, bounds.whole ? "a whole number" : "a number, with a point for decimals and no quotes");
     }

@@ -126,7 +126,8 @@ struct Training {
         field("moe_routing", self.moeRouting,
               "dropless has uneven experts; balanced and padded give each the same load.");
         field("moe_dispatcher", self.moeDispatcher, "How tokens travel to their experts.");
-        field("token_budget", self.tokenBudget, "Tokens of the whole run, for the number of days.", Bounds{1, 1e18});
+        field("token_budget", self.tokenBudget, "Tokens of the whole run, such as 15T, for the number of days.",
+              Bounds{.least = 1, .scaled = true});
         field("moment_dtype", self.momentDtype, "Type of Adam's two moments.");
         field("master_dtype", self.masterDtype, "Type of the weights that the optimiser updates.");
         field("offsets_count_mtp", self.offsetsCountMtp,

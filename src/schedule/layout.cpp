@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "schedule/notation.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace bubblescope {
@@ -114,6 +115,13 @@ void requireWithinActionLimit(const Layout& layout) {
 }
 
 } // namespace
+
+bool Layout::fusesBlocks() const {
+    const auto hasFused = [](const Row& row) {
+        return std::ranges::any_of(row, [](Action each) { return each.fused; });
+    };
+    return customOrder ? std::ranges::any_of(customOrder->rows, hasFused) : schedule->fusesBlocks;
+}
 
 std::string scheduleNameOf(const Scenario& scenario) {
     const char* implied = *scenario.parallel.vpp > 1 ? "interleaved" : "1f1b";

@@ -24,6 +24,7 @@ struct Layout {
     [[nodiscard]] int pp() const { return shape.placement.ranks(); }
     [[nodiscard]] int vpp() const { return shape.placement.chunks(); }
     [[nodiscard]] int devices() const { return dp * tp * cp * pp(); }
+    [[nodiscard]] bool fusesBlocks() const;
     /// Of one run.
     [[nodiscard]] OrderRequest request() const {
         return {{shape.placement, shape.microbatches / runs, shape.seqSplits, shape.forwardOnly}, groupSize};

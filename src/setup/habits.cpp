@@ -85,7 +85,7 @@ void setOverlap(Habits& habits, const Scenario& scenario, const Layout& layout, 
     habits.overlapsPipeline = overlap.pp.value_or(usual.pipeline);
     habits.overlapsTensorBackward = usual.tensorBackward;
 
-    habits.overlapsExperts = overlap.ep.value_or(false) && !layout.schedule->fusesBlocks;
+    habits.overlapsExperts = overlap.ep.value_or(false) && !layout.fusesBlocks();
     habits.fusesExperts = overlap.ep.value_or(true) && !habits.overlapsExperts;
 }
 

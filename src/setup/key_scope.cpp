@@ -27,7 +27,7 @@ bool settingApplies(const std::string& key, const Scenario& scenario) {
     const CostSource source = costSourceOf(scenario);
     const bool transformer = source == CostSource::Model || source == CostSource::None;
     if (isAnyOf(key,
-                {"name", "parallel.pp", "parallel.vpp", "parallel.schedule", "parallel.microbatches",
+                {"name", "annotations", "parallel.pp", "parallel.vpp", "parallel.schedule", "parallel.microbatches",
                  "parallel.microbatches_per_run", "parallel.seq_splits", "p2p", "memory_limit", "training.mode"})) {
         return true;
     }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "frameworks/launch_rules.h"
 #include "setup/idle_settings.h"
+#include "setup/marks.h"
 #include "setup/pricing_gaps.h"
 
 #include <algorithm>
@@ -45,6 +46,7 @@ Diagnostics settingWarnings(const Scenario& scenario, const Layout& layout) {
     Diagnostics warnings;
     warnOfUnusedCosts(scenario, warnings);
     std::ranges::move(idleSettings(scenario, layout), std::back_inserter(warnings));
+    std::ranges::move(markWarnings(scenario.annotations, layout.shape), std::back_inserter(warnings));
     const std::string_view schedule = layout.schedule->name;
     if (scenario.parallel.groupSize && (schedule != "interleaved" || layout.vpp() == 1)) {
         warnings.push_back(warning("parallel.group_size",

@@ -41,6 +41,7 @@ public:
     /// With nothing in flight it is exactly the static memory, whatever the sums have rounded to.
     [[nodiscard]] double held() const { return m_inflight == 0 ? m_static : m_static + m_activations; }
     [[nodiscard]] MemoryPeak peak() const { return m_peak; }
+    [[nodiscard]] int inflight() const { return m_inflight; }
 
 private:
     const Placement& m_placement;
@@ -67,17 +68,19 @@ MemoryPeak memoryPeak(const Order& order, const StageCosts& costs, int rank) {
 std::vector<MemoryPoint> memoryCurve(const Timeline& timeline, const StageCosts& costs, int rank) {
     RankMemory memory(timeline.shape, costs, rank);
     std::vector<MemoryPoint> curve{{0, memory.held()}};
-    const auto reach = [&](double time, double level) {
-        if (level != curve.back().memory) {
-            curve.push_back({time, level});
+    const auto reach = [&](const MemoryPoint& point) {
+        if (point.memory != curve.back().memory || point.inflight != curve.back().inflight) {
+            curve.push_back(point);
         }
     };
     const RankLanes& lanes = timeline.ranks[rank];
     for (const Block& block : lanes.blocks) {
+        const int inflight = memory.inflight() + (block.action.kind == ActionKind::Forward ? 1 : 0);
         const double during = memory.run(block.action);
-        reach(block.start,
-              block.action.fused ? std::max(during, memory.run(lanes.fusedBackwards[block.partner])) : during);
-        reach(block.end, memory.held());
+        reach({block.start,
+               block.action.fused ? std::max(during, memory.run(lanes.fusedBackwards[block.partner])) : during,
+               inflight});
+        reach({block.end, memory.held(), memory.inflight()});
     }
     curve.push_back({timeline.stepTime, memory.held()});
     return curve;

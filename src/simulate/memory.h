@@ -8,6 +8,7 @@ namespace bubblescope {
 struct MemoryPoint {
     double time = 0;
     double memory = 0;
+    int inflight = 0;
 };
 
 MemoryPeak memoryPeak(const Order& order, const StageCosts& costs, int rank);

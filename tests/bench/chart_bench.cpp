@@ -25,6 +25,7 @@ std::shared_ptr<const Evaluation> millionBlocks(int ranks) {
 struct ShownTimeline {
     explicit ShownTimeline(std::int64_t ranks) : evaluation(millionBlocks(static_cast<int>(ranks))) {
         view.resize(1600, 900);
+        view.setViewState({.folded = false});
         view.setEvaluations({evaluation});
         view.show();
         QApplication::processEvents();
@@ -54,6 +55,19 @@ BENCHMARK(repaint)
     ->MinTime(0.15)
     ->Unit(benchmark::kMillisecond);
 
+void repaintFolded(benchmark::State& state) {
+    ShownTimeline shown(state.range(0));
+    bool percent = false;
+    for ([[maybe_unused]] const auto iteration : state) {
+        shown.view.setViewState({.percent = percent = !percent});
+        shown.repaint();
+    }
+    if (shown.view.controller().scene().frame.time.hidden.empty()) {
+        state.SkipWithError("nothing is folded");
+    }
+}
+BENCHMARK(repaintFolded)->ArgName("ranks")->Arg(4)->Arg(16)->Arg(64)->MinTime(0.15)->Unit(benchmark::kMillisecond);
+
 void hover(benchmark::State& state) {
     ShownTimeline shown(state.range(0));
     int block = 0;
@@ -82,8 +96,10 @@ BENCHMARK(firstFrame)->ArgName("ranks")->Arg(16)->Unit(benchmark::kMillisecond);
 void exportVectors(benchmark::State& state) {
     const auto evaluation = millionBlocks(static_cast<int>(state.range(0)));
     for ([[maybe_unused]] const auto iteration : state) {
-        state.counters["svg_bytes"] = static_cast<double>(chartDocument({evaluation}, "chart.svg").size());
-        state.counters["pdf_bytes"] = static_cast<double>(chartDocument({evaluation}, "chart.pdf").size());
+        state.counters["svg_bytes"] =
+            static_cast<double>(chartDocument({evaluation}, "chart.svg", Folding::Never).size());
+        state.counters["pdf_bytes"] =
+            static_cast<double>(chartDocument({evaluation}, "chart.pdf", Folding::Never).size());
     }
 }
 BENCHMARK(exportVectors)->ArgName("ranks")->Arg(16)->Arg(128)->Iterations(1)->Unit(benchmark::kMillisecond);

@@ -2,6 +2,7 @@
 #include "charts/export/pictures.h"
 #include "charts/gallery.h"
 #include "charts/timeline/arrangement.h"
+#include "charts/timeline/merged_strip.h"
 
 #include <QXmlStreamReader>
 
@@ -95,18 +96,30 @@ private slots:
         // Rank 0 is busy half of the time, in blocks far narrower than a pixel, and rank 1 all of it.
         const auto evaluation = fromGallery(
             "even", {{"parallel", {{"pp", 2}, {"microbatches", 40'000}}}, {"stages", {{"forward", {1, 2}}}}});
-        const Picture picture = timelinePicture({evaluation}, {});
+        const Picture picture = timelinePicture({evaluation}, {.view = {.folded = false}});
         const QImage image = imageOf(picture, 1);
         testing::keepPicture(image, "merged");
-        const charts::Scene scene = documentScene(evaluation, picture.size);
+        const charts::Scene& scene = *picture.scene;
         const Palette& palette = scene.palette;
         const auto colourAt = [&](int rank, double down) {
             const QRectF lane = scene.frame.rowOf(0, rank)->compute;
             return image.pixelColor(QPointF(lane.center().x(), lane.top() + lane.height() * down).toPoint());
         };
-        QCOMPARE(colourAt(1, 0.1), palette.forward);
-        QCOMPARE(colourAt(1, 0.8), palette.backward);
-        VERIFY_NEAR(colourAt(0, 0.8).blue(), blend(palette.lane, palette.backward, 0.5).blue(), 3);
+        const QColor busy = charts::mergedColour(palette, blend(palette.forward, palette.backward, 2.0 / 3));
+        VERIFY_NEAR(colourAt(1, 0.1).red(), busy.red(), 2);
+        QCOMPARE(colourAt(1, 0.8), colourAt(1, 0.1));
+        VERIFY_NEAR(colourAt(0, 0.8).red(), blend(palette.lane, busy, 0.25).red(), 3);
+    }
+
+    void gapsUnderAPixelMakeNoStripes() {
+        const Picture picture = timelinePicture({fromGallery("even", {{"parallel", {{"pp", 2}, {"microbatches", 400}}},
+                                                                      {"stages", {{"forward", {1, 1.3}}}}})},
+                                                {.view = {.folded = false}});
+        const QImage image = imageOf(picture, 1);
+        const QPoint middle = picture.scene->frame.rowOf(0, 0)->compute.center().toPoint();
+        for (int across = 1; across < 100; ++across) {
+            VERIFY_NEAR(image.pixelColor(middle + QPoint(across, 0)).red(), image.pixelColor(middle).red(), 1);
+        }
     }
 
     void coverageAgreesWithSummingTheSpans() {

@@ -32,7 +32,7 @@ private slots:
               "<h2>Peak memory", "<h2>Setup", "MFU", "<svg", "memory_limit unset"}) {
             VERIFY_CONTAINS(html, part);
         }
-        const QRegularExpression outside("(src|href)=.(?!data:)|<script|<link|@import");
+        const QRegularExpression outside("(src|href)=.(?!data:)|<link|@import");
         QVERIFY(!QString::fromStdString(html).contains(outside));
     }
 

@@ -1,82 +1,24 @@
 #include "charts/common/captions.h"
-#include "charts/gallery.h"
-#include "charts/interaction/timeline_controller.h"
-#include "charts/interaction/timeline_view.h"
 #include "charts/timeline/bubble_bars.h"
 #include "charts/timeline/gantt_chart.h"
+#include "charts/timeline_fixture.h"
 
-#include <QApplication>
 #include <QLineEdit>
 #include <QMenu>
 #include <QRandomGenerator>
 #include <QScrollBar>
 #include <QToolTip>
-#include <QWheelEvent>
 
 namespace bubblescope {
 
 using charts::Target;
 using testing::fromGallery;
 
-class TimelineViewTest : public QObject {
+class TimelineViewTest : public QObject, TimelineFixture {
     Q_OBJECT
 
-    std::unique_ptr<TimelineView> m_view;
-    QString m_selection;
-
-    [[nodiscard]] const charts::Scene& scene() const { return m_view->controller().scene(); }
-    [[nodiscard]] QWidget* canvas() const { return &m_view->controller().canvas(); }
-    [[nodiscard]] Interval range() const { return scene().frame.time.values; }
-    [[nodiscard]] QPoint at(int rank, double time) const {
-        return QPointF(scene().frame.time.pixel(time), scene().frame.rowOf(0, rank)->compute.top() + 3).toPoint();
-    }
-    [[nodiscard]] std::string selectedName() const {
-        const Target& target = scene().selected;
-        return target.kind == Target::Kind::Block ? blockName(scene().tracks[target.track].timeline(), target.block())
-                                                  : "";
-    }
-    QImage look(const QString& name) const {
-        QImage image = m_view->grab().toImage();
-        testing::keepPicture(image, "view_" + name);
-        return image;
-    }
-    [[nodiscard]] QColor colourAt(QPoint position) const {
-        return canvas()->grab().toImage().pixelColor(position * canvas()->devicePixelRatioF());
-    }
-    void show(const std::string& name) const { m_view->setEvaluations({fromGallery(name)}); }
-    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const { QTest::keyClick(canvas(), key, modifiers); }
-    void click(QPoint position) const { QTest::mouseClick(canvas(), Qt::LeftButton, {}, position); }
-    void clickButton(const QString& name) const {
-        QTest::mouseClick(m_view->findChild<QWidget*>(name + "Button"), Qt::LeftButton);
-    }
-    void moveTo(QPoint position, Qt::MouseButtons buttons = {}) const {
-        QMouseEvent event(QEvent::MouseMove, position, canvas()->mapToGlobal(position), Qt::NoButton, buttons, {});
-        QApplication::sendEvent(canvas(), &event);
-    }
-    void drag(QPoint from, QPoint to, Qt::MouseButton button, Qt::KeyboardModifiers modifiers = {}) const {
-        QTest::mousePress(canvas(), button, modifiers, from);
-        moveTo(to, button);
-        QTest::mouseRelease(canvas(), button, modifiers, to);
-    }
-    void turnWheel(QPoint position, int notches, Qt::KeyboardModifiers modifiers = {}) const {
-        QWheelEvent event(position, canvas()->mapToGlobal(position), {}, {0, 120 * notches}, {}, modifiers,
-                          Qt::NoScrollPhase, false);
-        QApplication::sendEvent(canvas(), &event);
-    }
-
 private slots:
-    void init() {
-        m_view = std::make_unique<TimelineView>();
-        connect(m_view.get(), &TimelineView::selectionChanged, this,
-                [this](const QString& html) { m_selection = html; });
-        m_view->resize(1100, 600);
-        m_view->show();
-        QVERIFY(QTest::qWaitForWindowActive(m_view.get()));
-        m_view->setFocus();
-        // 1F1B on four ranks: forwards take 1, backwards 2, and the step 33.
-        show("even");
-    }
-
+    void init() { open(); }
     void cleanup() { m_view.reset(); }
 
     void theWheelZoomsAtThePointer() {
@@ -141,25 +83,6 @@ private slots:
         QContextMenuEvent byKey(QContextMenuEvent::Keyboard, {5, 5}, canvas()->mapToGlobal(QPoint(5, 5)));
         QApplication::sendEvent(canvas(), &byKey);
         QVERIFY(menu->isVisible());
-    }
-
-    void aLowViewShowsEachRanksPeakOnItsRow() {
-        m_view->setEvaluations({fromGallery("even", {{"memory_limit", 2.5}})});
-        m_view->resize(1100, 280);
-        QTRY_VERIFY(!scene().frame.rowPeaks.isEmpty());
-        look("low");
-        const charts::Frame& frame = scene().frame;
-        QVERIFY(!frame.rowPeaks.intersects(frame.bars) && !frame.peaksLegend.intersects(frame.barsLegend));
-        const auto onRow = [&](int rank, double memory) {
-            return QPointF(frame.rowPeak.pixel(memory), frame.rowOf(0, rank)->compute.center().y()).toPoint();
-        };
-        // Rank r holds 4 - r micro-batches, and an excess still shows what it is made of.
-        for (int rank = 0; rank < 4; ++rank) {
-            QCOMPARE(colourAt(onRow(rank, 3.8 - rank)), scene().palette.activations);
-            QCOMPARE(colourAt(onRow(rank, 4.08 - rank)), scene().palette.background);
-        }
-        click(onRow(1, 1));
-        QVERIFY(m_selection.contains("Out of memory by 0.5"));
     }
 
     void theOverviewChoosesAndMovesTheRange() {
@@ -360,7 +283,7 @@ private slots:
 
     void theViewIsSavedAndRestored() {
         const ViewState state{
-            Interval{2, 9}, Colouring::Slack, Breakdown::When, false, true, true, false, false, 20, 1, {3}};
+            Interval{2, 9}, Colouring::Slack, Breakdown::When, false, true, true, false, false, 20, 1, {3}, {1}, false};
         m_view->setViewState(readViewState(Json::parse(writeViewState(state).dump())));
         QVERIFY(m_view->viewState() == state);
         QVERIFY(m_view->command("colourBySlack")->isChecked());

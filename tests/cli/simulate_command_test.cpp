@@ -14,6 +14,31 @@ class SimulateCommandTest : public QObject, CommandRunner {
     Q_OBJECT
 
 private slots:
+    void chartsCarryMarksTheScenarioBeforeAndTheFold() {
+        const testing::CommandRunner folder;
+        const std::string project = folder.file("two.bubblescope", R"({"format_version": 2, "current": 1, "scenarios": [
+    {"name": "Old", "parallel": {"pp": 4, "microbatches": 256}, "stages": {"forward": 1}},
+    {"parallel": {"pp": 4, "microbatches": 256, "schedule": "zb-h1"}, "stages": {"forward": 1},
+     "annotations": {"before": "Old", "marks": [{"block": "0F1", "text": "</script> here"}]}}]})");
+        QCOMPARE(testing::CommandRunner::run(
+                     {"simulate", project, "--chart", folder.path("a.svg"), "--report", folder.path("a.html")})
+                     .code,
+                 0);
+        for (const char* text : {"Before: Old", "&lt;/script&gt; here", "\u22126 (", "\u00d7 2"}) {
+            VERIFY_CONTAINS(folder.bytes("a.svg"), text);
+            VERIFY_CONTAINS(folder.bytes("a.html"), text);
+        }
+        VERIFY_CONTAINS(folder.bytes("a.html"), ",\"3B255\"]");
+        QVERIFY(folder.bytes("a.html").find("</script> here") == std::string::npos);
+        QCOMPARE(testing::CommandRunner::run({"simulate", project, "--chart", folder.path("a.svg"), "--unfolded"}).code,
+                 0);
+        QVERIFY(folder.bytes("a.svg").find("\u00d7 2") == std::string::npos);
+        VERIFY_CONTAINS(testing::CommandRunner::run(
+                            {"simulate", project, "--chart", folder.path("a.svg"), "--set", "annotations.before=Gone"})
+                            .err,
+                        "no other scenario is named 'Gone'");
+    }
+
     void tablesLineUpUnderChineseNames() {
         std::ostringstream out;
         Console{out, out}.printTable({{"模型", "1"}, {"größe", "2"}, {"", "3"}});

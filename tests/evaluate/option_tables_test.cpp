@@ -1,5 +1,7 @@
+#include "base/resources.h"
 #include "evaluate/evaluation.h"
 #include "frameworks/option_table.h"
+#include "scenario/schema.h"
 #include "support/loading.h"
 #include "syntax/files.h"
 
@@ -58,6 +60,18 @@ class OptionTablesTest : public QObject {
     const Json m_moves = Json::parse(readTextFile(sourcePath("tests/fixtures/option_moves.json")));
 
 private slots:
+    void theNamesThatFindASettingArePricedOptionsOfRealKeys() {
+        for (const std::string& name : resourceNames("options")) {
+            const OptionTable table(name);
+            const auto priced = table.json().at("priced").get<std::set<std::string>>();
+            for (const auto& [key, options] :
+                 table.json().value("finds", std::map<std::string, std::set<std::string>>())) {
+                QVERIFY2(schemaOf(key).contains("description"), key.c_str());
+                QVERIFY2(std::ranges::includes(priced, options), key.c_str());
+            }
+        }
+    }
+
     void eachOptionHasOneFate() {
         for (const auto& item : m_moves.items()) {
             const OptionTable table(item.key());

@@ -52,6 +52,7 @@ private slots:
     void theTabKeyReachesEveryPartAndEachHasAName() {
         WindowDriver driver;
         driver.click(driver.child<QWidget>("slow-last-stage"));
+        driver.clickTab("Stages");
         QSet<QWidget*> visited;
         for (int presses = 0; presses < 120; ++presses) {
             QTest::keyClick(driver.window().focusWidget(), Qt::Key_Tab);
@@ -72,21 +73,6 @@ private slots:
         driver.click(driver.child<QWidget>("first-pipeline"));
         QVERIFY(driver.window().minimumSizeHint().width() <= 1024);
         QVERIFY(driver.window().minimumSizeHint().height() <= 600);
-    }
-
-    void aSmallScreenShowsWhyARankRunsOutOfMemory() {
-        WindowDriver driver;
-        driver.click(driver.child<QWidget>("llama-70b-out-of-memory"));
-        const QString sentence = driver.child<QLabel>("sentence").text();
-        QVERIFY(sentence.startsWith("Rank 0 runs out of memory") && sentence.contains("8 micro-batches in flight"));
-        const charts::Frame& frame = driver.charts().timeline().controller().scene().frame;
-        for (const char* panel : {"Stages", "Search"}) {
-            driver.clickTab(panel);
-            QVERIFY2(!frame.rowPeaks.isEmpty() && frame.all.contains(frame.rowPeaks), panel);
-            QCOMPARE(frame.rows.size(), 8U);
-        }
-        driver.press(QKeySequence("Ctrl+2"));
-        QVERIFY(frame.rowPeaks.isEmpty() && !frame.memory.isEmpty());
     }
 
     void listsEveryShortcutOnce() {

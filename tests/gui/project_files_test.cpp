@@ -248,7 +248,8 @@ private slots:
         driver.drop({driver.path("step.json")});
         QCOMPARE(driver.document().count(), 2);
         QCOMPARE(driver.document().evaluation()->measured->analysis.stepTime, 27);
-        QCOMPARE(driver.child<PanelTabs>().currentTitle(), "Trace");
+        driver.clickTab("Measured");
+        QCOMPARE(driver.child<PanelTabs>("views").currentTitle(), "Measured");
     }
 };
 

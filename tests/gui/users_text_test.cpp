@@ -153,6 +153,7 @@ private slots:
         QCOMPARE(driver.stepTime(), stepTime);
         driver.press(QKeySequence::Undo);
         QVERIFY(driver.stepTime() != stepTime);
+        driver.clickTab("Stages");
         driver.child<StageGrid>().reveal("stages.forward");
         QGuiApplication::clipboard()->setText(cells);
         driver.press(QKeySequence::Paste);

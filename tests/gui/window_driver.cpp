@@ -1,5 +1,7 @@
 #include "gui/window_driver.h"
 
+#include "charts/interaction/timeline_controller.h"
+#include "charts/interaction/timeline_view.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/setup/setting_field.h"
 #include "gui/setup/setup_panel.h"
@@ -45,11 +47,32 @@ ChartArea& WindowDriver::charts() {
     return child<ChartArea>();
 }
 
+QWidget& WindowDriver::canvas() {
+    return charts().timeline().controller().canvas();
+}
+
+const charts::Scene& WindowDriver::scene() {
+    return charts().timeline().controller().scene();
+}
+
+QPoint WindowDriver::at(int rank, double time) {
+    return QPointF(scene().frame.time.pixel(time), scene().frame.rowOf(scene().subject(), rank)->compute.center().y())
+        .toPoint();
+}
+
+void WindowDriver::dragTo(QPoint where) {
+    QMouseEvent event(QEvent::MouseMove, where, canvas().mapToGlobal(where), Qt::NoButton, Qt::LeftButton, {});
+    QApplication::sendEvent(&canvas(), &event);
+}
+
 SettingField& WindowDriver::field(const std::string& key) {
     return *child<SetupPanel>().field(key);
 }
 
 QTableView& WindowDriver::grid() {
+    if (document().count() > 0 && !child<StageGrid>().isVisible()) {
+        clickTab("Stages");
+    }
     return *child<StageGrid>().findChild<QTableView*>();
 }
 
@@ -114,12 +137,15 @@ void WindowDriver::clickButton(const QString& text) {
 }
 
 void WindowDriver::clickTab(const QString& title) {
-    QTabBar& bar = *child<PanelTabs>().tabBar();
-    for (int index = 0; index < bar.count(); ++index) {
-        if (bar.tabText(index).startsWith(title)) {
-            click(bar, bar.tabRect(index).center());
+    for (const PanelTabs* tabs : m_window->findChildren<PanelTabs*>()) {
+        QTabBar& bar = tabs->bar();
+        for (int index = 0; index < bar.count() && bar.isVisible(); ++index) {
+            if (bar.tabText(index).startsWith(title)) {
+                return click(bar, bar.tabRect(index).center());
+            }
         }
     }
+    QFAIL(qPrintable("no tab " + title));
 }
 
 void WindowDriver::pick(const QString& action) {

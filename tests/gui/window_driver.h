@@ -1,5 +1,6 @@
 #pragma once
 
+#include "charts/timeline/scene.h"
 #include "gui/shell/main_window.h"
 #include "support/testing.h"
 
@@ -28,6 +29,10 @@ public:
     [[nodiscard]] const Scenario& scenario() { return document().scenario(); }
     [[nodiscard]] double stepTime();
     [[nodiscard]] ChartArea& charts();
+    [[nodiscard]] QWidget& canvas();
+    [[nodiscard]] const charts::Scene& scene();
+    /// On the canvas, in the row of the scenario's rank.
+    [[nodiscard]] QPoint at(int rank, double time);
     [[nodiscard]] SettingField& field(const std::string& key);
     [[nodiscard]] QTableView& grid();
     template <class Widget>
@@ -47,6 +52,8 @@ public:
     /// Opens the list of a combo box and takes an entry.
     void choose(QWidget* comboBox, const QString& entry);
     void click(QWidget& widget, QPoint where = {});
+    /// Moves the pointer over the canvas with its left button held.
+    void dragTo(QPoint where);
     void clickButton(const QString& text);
     void clickTab(const QString& title);
     /// Opens the action's menu, by the action's name in the form, and takes it.

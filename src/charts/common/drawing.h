@@ -1,6 +1,7 @@
 #pragma once
 
 #include "charts/common/palette.h"
+#include "charts/common/scale.h"
 #include "simulate/timeline.h"
 
 #include <QPainter>
@@ -11,21 +12,6 @@
 
 // SVG ignores clipping, so everything here and in the charts cuts its own geometry.
 namespace bubblescope::charts {
-
-/// Maps values to pixels along one axis.
-struct Scale {
-    Interval values{0, 1};
-    double from = 0;
-    double to = 1;
-
-    [[nodiscard]] double pixelsPerUnit() const { return (to - from) / values.length(); }
-    [[nodiscard]] double pixel(double value) const { return from + (value - values.start) * pixelsPerUnit(); }
-    [[nodiscard]] double clampedPixel(double value) const { return pixel(std::clamp(value, values.start, values.end)); }
-    [[nodiscard]] double value(double position) const { return values.start + (position - from) / pixelsPerUnit(); }
-    [[nodiscard]] bool shows(const Interval& span) const {
-        return span.end >= values.start && span.start <= values.end;
-    }
-};
 
 /// What a chart is drawn on.
 struct Surface {

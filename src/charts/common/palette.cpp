@@ -48,23 +48,25 @@ Palette Palette::of(Theme theme, bool colourBlindSafe) {
                     .transfer = pick(0x3aa7b4, 0x45b8c6),
                     .reduction = pick(0xb5577f, 0xc9709a),
                     .optimizer = pick(0x8b95a8, 0x7d879b),
-                    .warmup = pick(0x8fb4dc, 0x7fa8d6),
-                    .steady = pick(0xf0b45a, 0xe0a64e),
-                    .cooldown = pick(0x4f74a8, 0x496ca3),
-                    .ideal = pick(0x7f9cc9, 0x6f8fc4),
-                    .imbalance = pick(0xf0b45a, 0xe0a64e),
-                    .unexplained = pick(0xa9b0bd, 0x7d879b),
-                    .weights = pick(0x4f6aa8, 0x5672c4),
-                    .gradients = pick(0x8ea6dc, 0x93a9e2),
-                    .optimizerState = pick(0x78c0b0, 0x4fa897),
-                    .otherMemory = pick(0xb9bfcc, 0x6b7488),
-                    .activations = pick(0xf5c26f, 0xd9a44c)};
+                    .warmup = pick(0x7f8db0, 0x8894b8),
+                    .steady = pick(0x2c3657, 0xd5dbee),
+                    .cooldown = pick(0x55628a, 0x58638a),
+                    .ideal = pick(0x55628a, 0x9aa5c6),
+                    .imbalance = pick(0xa9bc4c, 0x9db23f),
+                    .unexplained = pick(0xc3c8d2, 0x555d6e),
+                    .weights = pick(0x6b5348, 0x7d6458),
+                    .gradients = pick(0xa08576, 0xa88f81),
+                    .optimizerState = pick(0xd0bfb4, 0xd6c8bf),
+                    .otherMemory = pick(0xdadde4, 0x474e5e),
+                    .activations = pick(0x2f9474, 0x2fa583)};
     if (colourBlindSafe) {
         // Okabe and Ito's hues, which also differ in lightness.
         palette.forward = pick(0x56b4e9, 0x3d97cc);
-        palette.backward = palette.activations = palette.steady = palette.imbalance = QColor(0xe69f00);
+        palette.backward = QColor(0xe69f00);
+        palette.imbalance = QColor(0xbbcc33);
+        palette.activations = pick(0x117766, 0x44aa99);
         palette.backwardInput = QColor(0xf0e442);
-        palette.backwardWeight = palette.optimizerState = QColor(0x009e73);
+        palette.backwardWeight = QColor(0x009e73);
         palette.recompute = QColor(0xcc79a7);
         palette.communication = pick(0x9c3d00, 0xd55e00);
         palette.danger = pick(0xc24f00, 0xff8a3d);
@@ -101,9 +103,9 @@ QColor Palette::slack(double share) const {
 }
 
 QColor Palette::rank(double share) const {
-    constexpr std::array<QRgb, 4> light{0x3d3a94, 0x2a7fb8, 0x2fae8f, 0xb3bd32};
-    constexpr std::array<QRgb, 4> dark{0x9a8cf5, 0x55a9e8, 0x45c9a5, 0xdbe05a};
-    return alongRamp(theme == Theme::Light ? light : dark, share);
+    // Shades of the activations, which are what moves a curve.
+    return share < 0.4 ? blend(activations, text, 0.75 * (1 - share / 0.4))
+                       : blend(activations, background, share - 0.4);
 }
 
 QColor Palette::series(int index) const {

@@ -10,7 +10,8 @@ namespace bubblescope {
 
 enum class Theme { Light, Dark };
 
-/// The colours of every chart.
+/// The colours of every chart. Those of the timeline, of lost time and of memory can share a screen, so no hue means
+/// two things.
 struct Palette {
     static Palette of(Theme theme, bool colourBlindSafe = false);
 

@@ -31,7 +31,7 @@ QVector<double> QuantityTicker::createTickVector(double tickStep, const QCPRange
     const auto first = static_cast<int>(std::ceil(std::log2(range.lower / m_unit.size)));
     const auto last = static_cast<int>(std::floor(std::log2(range.upper / m_unit.size)));
     QVector<double> ticks;
-    for (int power = first; power <= last; power += 1 + (last - first) / (mTickCount + 3)) {
+    for (int power = first; power <= last; power += 1 + (last - first) / (mTickCount + 1)) {
         ticks << std::ldexp(m_unit.size, power);
     }
     return ticks;
@@ -50,6 +50,29 @@ QString QuantityTicker::getTickLabel(double tick, const QLocale& /*locale*/, QCh
         extreme || m_logarithmic ? QString::number(value, 'g', 8) : QString::number(value, 'f', m_decimals);
     const bool spaced = !m_unit.symbol.empty() && m_axis.quantity != Quantity::Share;
     return number + (spaced ? " " : "") + QString::fromStdString(std::string(m_unit.symbol));
+}
+
+double BrokenTimeTicker::getTickStep(const QCPRange& range) {
+    return QuantityTicker::getTickStep(
+        {m_scale.values.end - range.size() / m_scale.pixelsPerUnit(), m_scale.values.end});
+}
+
+QString BrokenTimeTicker::getTickLabel(double tick, const QLocale& locale, QChar format, int precision) {
+    return QuantityTicker::getTickLabel(m_scale.value(tick), locale, format, precision);
+}
+
+QVector<double> BrokenTimeTicker::createTickVector(double tickStep, const QCPRange& /*range*/) {
+    QVector<double> ticks;
+    for (const Scale& piece : m_scale.pieces()) {
+        for (auto count = std::llround(std::ceil(piece.values.start / tickStep)); count * tickStep <= piece.values.end;
+             ++count) {
+            const double tick = piece.pixel(count * tickStep);
+            if (ticks.empty() || tick - ticks.back() > 0.7 * tickStep * piece.pixelsPerUnit()) {
+                ticks << tick;
+            }
+        }
+    }
+    return ticks;
 }
 
 void styleAxis(QCPAxis& axis, const Palette& palette, const PlotAxis& what, double length, double spacing, bool whole) {

@@ -27,6 +27,21 @@ private:
     int m_decimals = 0;
 };
 
+/// For an axis with breaks. Its coordinates are the scale's pixels.
+class BrokenTimeTicker : public QuantityTicker {
+public:
+    BrokenTimeTicker(Scale scale, Units units)
+        : QuantityTicker({.quantity = Quantity::Time, .units = units}, false, false), m_scale(std::move(scale)) {}
+
+protected:
+    double getTickStep(const QCPRange& range) override;
+    QString getTickLabel(double tick, const QLocale& locale, QChar format, int precision) override;
+    QVector<double> createTickVector(double tickStep, const QCPRange& range) override;
+
+private:
+    Scale m_scale;
+};
+
 /// An axis in the charts' look, with a tick about every `spacing` pixels of its length.
 void styleAxis(QCPAxis& axis, const Palette& palette, const PlotAxis& what, double length, double spacing,
                bool whole = false);

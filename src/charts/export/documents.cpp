@@ -28,17 +28,17 @@ std::unique_ptr<QApplication> applicationIfNone() {
 
 } // namespace
 
-std::string reportDocument(const Report& report, const std::filesystem::path& path) {
+std::string reportDocument(const Report& report, const std::filesystem::path& path, Folding folding) {
     const ReportFormat format = reportFormatOf(path);
     const auto application = applicationIfNone();
-    return fileOf(report, format);
+    return fileOf(report, format, {.view = {.folded = folding != Folding::Never}});
 }
 
 std::string chartDocument(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
-                          const std::filesystem::path& path) {
+                          const std::filesystem::path& path, Folding folding) {
     const PictureFormat format = pictureFormatOf(path);
     const auto application = applicationIfNone();
-    return fileOf(timelinePicture(evaluations, {}), format);
+    return fileOf(timelinePicture(evaluations, {.view = {.folded = folding != Folding::Never}}), format);
 }
 
 std::string plotDocument(const Comparison& comparison, const std::filesystem::path& path) {

@@ -8,12 +8,15 @@
 // Charts and reports as the commands write them. Nothing of Qt shows here; a QApplication is started if there is none.
 namespace bubblescope {
 
+enum class Folding { WhereNeeded, Never };
+
 /// The bytes of a chart of timelines on one time axis, in the format of the path's extension: .png, .svg or .pdf.
 std::string chartDocument(const std::vector<std::shared_ptr<const Evaluation>>& evaluations,
-                          const std::filesystem::path& path);
+                          const std::filesystem::path& path, Folding folding = Folding::WhereNeeded);
 
 /// The bytes of a report: .html or .pdf.
-std::string reportDocument(const Report& report, const std::filesystem::path& path);
+std::string reportDocument(const Report& report, const std::filesystem::path& path,
+                           Folding folding = Folding::WhereNeeded);
 
 /// A comparison's plots, in the formats of a chart.
 std::string plotDocument(const Comparison& comparison, const std::filesystem::path& path);

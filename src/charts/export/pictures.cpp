@@ -36,7 +36,7 @@ void writeSvg(const Picture& picture, QBuffer& buffer) {
 /// Builds the indices that drawing would, which is the only part whose time grows with the number of blocks.
 void indexRanks(const charts::Scene& scene, const Progress& progress) {
     const std::vector<charts::GanttRow>& rows = scene.frame.rows;
-    const charts::Track& simulated = scene.tracks[scene.memoryTrack()];
+    const charts::Track& simulated = scene.tracks[scene.subject()];
     const std::vector<int> curves = scene.frame.memory.isEmpty() ? std::vector<int>() : ranksWithCurves(simulated);
     double done = 0;
     const auto advance = [&] {
@@ -74,14 +74,16 @@ Picture timelinePicture(const std::vector<std::shared_ptr<const Evaluation>>& ev
                                                                      .surface = {.document = true},
                                                                      .titled = options.titled});
     const QSize size(options.width, options.height > 0 ? options.height : naturalHeight(*scene, options.width));
-    return {size, [scene, size, progress = options.progress](QCPPainter& painter, double pixelRatio) {
+    return {size,
+            [scene, size, progress = options.progress](QCPPainter& painter, double pixelRatio) {
                 scene->surface = {true, painter.modes().testFlag(QCPPainter::pmVectorized), pixelRatio};
                 arrange(*scene, size);
                 if (!scene->tracks.empty()) {
                     indexRanks(*scene, progress);
                 }
                 drawDocument(painter, *scene);
-            }};
+            },
+            scene};
 }
 
 Picture plotsPicture(const QString& title, const std::vector<PlotData>& plots, const Palette& palette,

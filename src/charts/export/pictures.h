@@ -14,6 +14,10 @@ class QCPPainter;
 
 namespace bubblescope {
 
+namespace charts {
+struct Scene;
+}
+
 enum class PictureFormat { Png, Svg, Pdf };
 
 /// By the extension, in any letter case. Refuses any other.
@@ -34,6 +38,8 @@ struct Picture {
     QSize size;
     /// `pixelRatio` is that of the image, or of the images inside a vector file.
     std::function<void(QCPPainter&, double pixelRatio)> paint;
+    /// Of a timeline, as it was arranged when last painted.
+    std::shared_ptr<const charts::Scene> scene;
 };
 
 Picture timelinePicture(const std::vector<std::shared_ptr<const Evaluation>>& evaluations, const ChartOptions& options);

@@ -1,6 +1,7 @@
 #include "base/resources.h"
 #include "charts/common/drawing.h"
 #include "charts/export/report_files.h"
+#include "charts/export/timeline_data.h"
 
 namespace bubblescope {
 namespace {
@@ -22,6 +23,12 @@ QString reportStyle() {
                "dt, small, footer { font-size: 12px; } small { display: block; font-weight: 400; }\n"
                "dd { margin: 0; font-size: 22px; font-weight: 600; line-height: 1.3; }\n"
                "figure { margin: 18px 0; } svg { display: block; width: 100%; height: auto; }\n"
+               "figure div { position: relative; } figure canvas { position: absolute; inset: 0; width: 100%; height: "
+               "100%; }\n"
+               "figure output { position: absolute; pointer-events: none; white-space: pre; padding: 4px 8px;\n"
+               "  font-size: 12px; background: %2; border: 1px solid %3; border-radius: 4px; }\n"
+               "figcaption { font-size: 12px; color: %3; } figcaption button { margin-right: 6px; font: inherit; }\n"
+               "@media print { figcaption { display: none; } }\n"
                ".table { overflow-x: auto; margin: 10px 0; }\n"
                "table { border-collapse: collapse; min-width: 60%; font-size: 13px; }\n"
                "th, td { padding: 3px 10px; text-align: left; vertical-align: top; }\n"
@@ -64,12 +71,15 @@ QString partHtml(const Figures& figures, const ChartOptions& /*options*/) {
 }
 
 QString partHtml(const ChartSlot& chart, const ChartOptions& options) {
-    const QString svg = QString::fromStdString(fileOf(pictureOf(chart, options, htmlChartRoom), PictureFormat::Svg));
+    const Picture picture = pictureOf(chart, options, htmlChartRoom);
+    const QString svg = QString::fromStdString(fileOf(picture, PictureFormat::Svg));
     QString drawing = svg.mid(svg.indexOf("<svg"));
     // A browser would show the file's title as a tooltip over the whole chart.
     drawing.remove(drawing.indexOf("<title>"), drawing.indexOf("<desc>") - drawing.indexOf("<title>"));
-    return QStringLiteral("<figure role=\"img\" aria-label=\"%1\">%2</figure>")
-        .arg(htmlText(chart.description), drawing);
+    const std::optional<QString> data = picture.scene ? charts::timelineData(*picture.scene) : std::nullopt;
+    return QStringLiteral("<figure><div role=\"img\" aria-label=\"%1\">%2</div>%3</figure>")
+        .arg(htmlText(chart.description), drawing,
+             data ? "<script type=\"application/json\">" + *data + "</script>" : QString());
 }
 
 QString partHtml(const Table& table, const ChartOptions& /*options*/) {
@@ -104,7 +114,8 @@ std::string htmlOf(const Report& report, const ChartOptions& options) {
         options.progress.throwIfCancelled();
         lines << std::visit([&](const auto& each) { return partHtml(each, options); }, part);
     }
-    lines << htmlElement("footer", fmt::format("Bubblescope {}", productVersion())) << "</body></html>\n";
+    lines << htmlElement("footer", fmt::format("Bubblescope {}", productVersion())) << "<script>"
+          << QString::fromUtf8(resource("report", "timeline", ".js").value_or("")) << "</script></body></html>\n";
     return lines.join('\n').toStdString();
 }
 

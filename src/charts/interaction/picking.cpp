@@ -3,7 +3,10 @@
 #include "charts/common/captions.h"
 #include "charts/plots/memory_charts.h"
 #include "charts/timeline/bubble_bars.h"
+#include "charts/timeline/folds.h"
 #include "charts/timeline/gantt_chart.h"
+#include "charts/timeline/marks.h"
+#include "charts/timeline/opened_ranks.h"
 #include "schedule/notation.h"
 
 #include <QRegularExpression>
@@ -40,16 +43,36 @@ std::optional<Target> laneSpanAt(const Scene& scene, int track, int rank, bool b
     return std::nullopt;
 }
 
-Target inComputeLane(const Scene& scene, int trackIndex, int rank, double time) {
-    const Track& track = scene.tracks[trackIndex];
-    const RankLanes& lanes = track.lanes(rank);
-    const auto next = std::ranges::upper_bound(lanes.blocks, time, {}, &Block::end);
-    const auto index = static_cast<int>(next - lanes.blocks.begin());
-    if (next != lanes.blocks.end() && next->start <= time) {
-        return {Kind::Block, trackIndex, rank, index};
+Target inDetailLane(const Scene& scene, const GanttRow& row, const DetailLane& lane, double time) {
+    if (lane.kind == DetailLane::Kind::Memory) {
+        return {Kind::Memory, row.track, row.rank};
     }
-    const Target idle = time < track.contents().end ? Target{Kind::Gap, trackIndex, rank, index} : Target();
-    return laneSpanAt(scene, trackIndex, rank, false, time, 0).value_or(idle);
+    const Track& track = scene.tracks[row.track];
+    const double margin = 1 / scene.frame.time.pixelsPerUnit();
+    const bool ofTraffic = lane.kind == DetailLane::Kind::Traffic;
+    if (const auto transfer = transferAt(track, row.rank, time, margin);
+        transfer && ofTraffic && lane.traffic == Traffic::Pipeline) {
+        return {Kind::Transfer, row.track, row.rank, *transfer};
+    }
+    if (const auto span = laneSpanAt(scene, row.track, row.rank, true, time, margin);
+        span && ofTraffic && lane.traffic == Traffic::Data) {
+        return *span;
+    }
+    Target target = targetAtTime(scene, row.track, row.rank, time);
+    if (target.kind != Kind::Block || !showsContents(scene, track.timeline().at(target.block()))) {
+        return {};
+    }
+    const Block& block = track.timeline().at(target.block());
+    const BlockContents& contents = track.detail(row.rank).contentsOf(block);
+    const std::vector<Slice>& slices = lane.kind == DetailLane::Kind::Layers ? contents.layers : contents.operators;
+    const auto slice = std::ranges::upper_bound(slices, time - block.start, {}, &Slice::end);
+    if (slice == slices.end() ||
+        (ofTraffic && (slice->kind != Slice::Kind::Traffic || slice->traffic != lane.traffic))) {
+        return {};
+    }
+    target.kind = lane.kind == DetailLane::Kind::Layers ? Kind::Layer : Kind::Operator;
+    target.slice = static_cast<int>(slice - slices.begin());
+    return target;
 }
 
 Target inGanttRow(const Scene& scene, const GanttRow& row, QPointF position) {
@@ -61,11 +84,17 @@ Target inGanttRow(const Scene& scene, const GanttRow& row, QPointF position) {
             return {Kind::Stuck, row.track, row.rank, index};
         }
     }
+    for (const DetailLane& lane : row.details) {
+        if (position.y() >= lane.rect.top() &&
+            (position.y() < lane.rect.bottom() + 2 || &lane == &row.details.back())) {
+            return inDetailLane(scene, row, lane, time);
+        }
+    }
     const bool inTraffic = !row.traffic.isEmpty() && position.y() >= row.traffic.top();
     if (const auto span = laneSpanAt(scene, row.track, row.rank, true, time, margin); span && inTraffic) {
         return *span;
     }
-    const Target compute = inComputeLane(scene, row.track, row.rank, time);
+    const Target compute = targetAtTime(scene, row.track, row.rank, time);
     if (track.transfersBlock() ? compute.kind == Kind::Gap : inTraffic) {
         if (const auto transfer = transferAt(track, row.rank, time, inTraffic ? margin : 0)) {
             return {Kind::Transfer, row.track, row.rank, *transfer};
@@ -75,12 +104,12 @@ Target inGanttRow(const Scene& scene, const GanttRow& row, QPointF position) {
 }
 
 Target nearestCurve(const Scene& scene, QPointF position) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     const double time = scene.frame.time.value(position.x());
     const int rank = std::ranges::min(ranksWithCurves(track), {}, [&](int each) {
-        return std::abs(scene.frame.allocated.pixel(memoryAt(track, each, time)) - position.y());
+        return std::abs(scene.frame.allocated.pixel(memoryAt(track, each, time).memory) - position.y());
     });
-    return time < track.contents().end ? Target{Kind::Memory, scene.memoryTrack(), rank} : Target();
+    return time < track.contents().end ? Target{Kind::Memory, scene.subject(), rank} : Target();
 }
 
 Target actionInTrack(const Scene& scene, int trackIndex, Action action) {
@@ -114,11 +143,19 @@ Target actionInTrack(const Scene& scene, int trackIndex, Action action) {
 
 Target targetAt(const Scene& scene, QPointF position) {
     const Frame& frame = scene.frame;
+    if (const Target mark = markAt(scene, position); mark.kind != Kind::None) {
+        return mark;
+    }
+    for (int index = 0; index < std::ssize(frame.time.hidden); ++index) {
+        if (breakRect(scene, index).adjusted(0, 0, 0, 8).contains(position)) {
+            return {Kind::Break, 0, 0, index};
+        }
+    }
     if (frame.memory.contains(position)) {
         return nearestCurve(scene, position);
     }
     if (frame.peaks.contains(position)) {
-        return {Kind::Rank, scene.memoryTrack(), peakRankAt(scene, position.x())};
+        return {Kind::Rank, scene.subject(), peakRankAt(scene, position.x())};
     }
     const GanttRow* row = frame.rowAt(position.y());
     if (row == nullptr) {
@@ -134,9 +171,19 @@ Target targetAt(const Scene& scene, QPointF position) {
             }
         }
     }
-    return position.x() <= rankLabelRect(scene, *row).right() || frame.rowPeaks.contains(position)
-               ? Target{Kind::Rank, row->track, row->rank}
-               : Target();
+    return position.x() <= rankLabelRect(scene, *row).right() ? Target{Kind::Rank, row->track, row->rank} : Target();
+}
+
+Target targetAtTime(const Scene& scene, int trackIndex, int rank, double time) {
+    const Track& track = scene.tracks[trackIndex];
+    const RankLanes& lanes = track.lanes(rank);
+    const auto next = std::ranges::upper_bound(lanes.blocks, time, {}, &Block::end);
+    const auto index = static_cast<int>(next - lanes.blocks.begin());
+    if (next != lanes.blocks.end() && next->start <= time) {
+        return {Kind::Block, trackIndex, rank, index};
+    }
+    const Target idle = time < track.contents().end ? Target{Kind::Gap, trackIndex, rank, index} : Target();
+    return laneSpanAt(scene, trackIndex, rank, false, time, 0).value_or(idle);
 }
 
 Target targetNamed(const Scene& scene, const QString& name) {
@@ -208,7 +255,7 @@ Target targetAcrossRanks(const Scene& scene, int direction) {
         target.rank = direction > 0 ? 0 : scene.tracks[target.track].ranks() - 1;
     }
     if (const auto span = scene.spanOf(scene.selected)) {
-        const Target found = inComputeLane(scene, target.track, target.rank, (span->start + span->end) / 2);
+        const Target found = targetAtTime(scene, target.track, target.rank, (span->start + span->end) / 2);
         if (found.kind != Kind::None) {
             return found;
         }

@@ -6,6 +6,9 @@ namespace bubblescope::charts {
 
 Target targetAt(const Scene& scene, QPointF position);
 
+/// What a rank does at a time: a block, a span that holds it, or a gap.
+Target targetAtTime(const Scene& scene, int trackIndex, int rank, double time);
+
 /// An action in CSV notation ("3B7", "3SEND_F7") or a rank ("rank 12", "12"), in the selected track first.
 Target targetNamed(const Scene& scene, const QString& name);
 

@@ -70,22 +70,7 @@ private:
     TimelineController& m_controller;
 };
 
-void addZoomCommands(const CommandMaker& maker, TimelineController& controller) {
-    maker.add({"zoomIn", "Zoom In", "Zoom in at the pointer", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}},
-              [&] { controller.zoom(1.4); });
-    maker.add({"zoomOut", "Zoom Out", "Zoom out from the pointer", {Qt::Key_S, Qt::Key_Minus}},
-              [&] { controller.zoom(1 / 1.4); });
-    maker.add({"zoomToFit", "Fit the Step", "Show the whole step", {Qt::Key_0, Qt::Key_Home}},
-              [&] { controller.jumpToRange(controller.scene().extent()); });
-    maker.add({"zoomToSelection", "Zoom to Selection", "Zoom to the selected block, gap or range", {Qt::Key_F}},
-              [&] { controller.zoomToSelection(); });
-    maker.add({"zoomBack", "Previous Zoom", "Go back to the range before the last jump", {Qt::Key_Backspace}},
-              [&] { controller.zoomBack(); });
-    maker.add({"panLeft", "Pan Left", "Show earlier time", {Qt::Key_A}}, [&] { controller.pan(-0.12); });
-    maker.add({"panRight", "Pan Right", "Show later time", {Qt::Key_D}}, [&] { controller.pan(0.12); });
-}
-
-void addSelectionCommands(const CommandMaker& maker, TimelineController& controller) {
+void addSelectionCommands(const CommandMaker& maker, TimelineController& controller, TimelineTools& tools) {
     const auto move = [&](Target (*find)(const Scene&, int), int direction) {
         return [&controller, find, direction] { controller.selectAndReveal(find(controller.scene(), direction)); };
     };
@@ -93,6 +78,23 @@ void addSelectionCommands(const CommandMaker& maker, TimelineController& control
               move(targetAlongRank, -1));
     maker.add({"selectNext", "Next Block", "Select the block or gap after", {Qt::Key_Right, Qt::Key_Period}},
               move(targetAlongRank, 1));
+    const auto extend = [&](int direction) {
+        return [&controller, direction] {
+            const Scene& scene = controller.scene();
+            const std::vector<int> blocks = scene.selectedBlocks();
+            Target next = scene.selected;
+            next.index =
+                blocks.empty() ? -1 : direction + (direction < 0 ? std::ranges::min(blocks) : std::ranges::max(blocks));
+            if (next.index >= 0 && next.index < std::ssize(scene.tracks[next.track].lanes(next.rank).blocks)) {
+                controller.extendSelection(next, true);
+            }
+        };
+    };
+    maker.add(
+        {"extendBack", "Also the Previous Block", "Add the block before to the selection", {Qt::SHIFT | Qt::Key_Left}},
+        extend(-1));
+    maker.add({"extendOn", "Also the Next Block", "Add the block after to the selection", {Qt::SHIFT | Qt::Key_Right}},
+              extend(1));
     maker.add({"selectAbove", "Rank Above", "Move the selection one rank up", {Qt::Key_Up}},
               move(targetAcrossRanks, -1));
     maker.add({"selectBelow", "Rank Below", "Move the selection one rank down", {Qt::Key_Down}},
@@ -105,17 +107,29 @@ void addSelectionCommands(const CommandMaker& maker, TimelineController& control
         const Scene& scene = controller.scene();
         controller.measure(scene.spanOf(scene.selected).value_or(Interval()));
     });
-    maker.add({"clearSelection", "Nothing", "Clear the selection", {Qt::Key_Escape}}, [&] { controller.select({}); });
+    maker.add({"clearSelection", "Nothing", "Clear the selection", {Qt::Key_Escape}}, [&] {
+        tools.order.cancelDrag();
+        controller.select({});
+        tools.playhead.remove();
+    });
 }
 
 void addRowCommands(const CommandMaker& maker, TimelineController& controller) {
     const Scene& scene = controller.scene();
-    maker.add({"pinRank", "Pin or Unpin Rank", "Keep the selection's rank at the top", {Qt::Key_P}}, [&] {
-        const Target& target = scene.selected.kind == Target::Kind::None ? scene.hovered : scene.selected;
-        if (target.kind != Target::Kind::None) {
-            controller.togglePin(target.rank);
-        }
-    });
+    const auto onRank = [&](void (TimelineController::*toggle)(int)) {
+        return [&controller, &scene, toggle] {
+            const Target& target = scene.selected.kind == Target::Kind::None ? scene.hovered : scene.selected;
+            if (target.kind != Target::Kind::None) {
+                (controller.*toggle)(target.rank);
+            }
+        };
+    };
+    maker.add({"openRank", "Open or Close Lanes", "Show the rank's layers, operators, traffic and memory", {Qt::Key_E}},
+              onRank(&TimelineController::toggleLanes));
+    maker.add({"closeRanks", "Close All Lanes", "Show each rank as one row", {Qt::SHIFT | Qt::Key_E}},
+              [&] { controller.changeView([](ViewState& view) { view.openedRanks.clear(); }); });
+    maker.add({"pinRank", "Pin or Unpin Rank", "Keep the selection's rank at the top", {Qt::Key_P}},
+              onRank(&TimelineController::togglePin));
     maker.add({"unpinRanks", "Unpin All Ranks", "Put every pinned rank back in its place"},
               [&] { controller.changeView([](ViewState& view) { view.pinnedRanks.clear(); }); });
     maker.add({"pageUp", "Scroll Up", "Scroll the ranks up a page", {Qt::Key_PageUp}},
@@ -130,16 +144,95 @@ void addRowCommands(const CommandMaker& maker, TimelineController& controller) {
               [&] { controller.changeView([](ViewState& view) { view.rowHeight = 0; }); });
 }
 
+void addOrderCommands(const CommandMaker& maker, OrderEditor& order) {
+    maker.add({"moveEarlier", "Move Earlier", "Move the selected blocks one place earlier", {Qt::ALT | Qt::Key_Left}},
+              [&] { order.move(-1); });
+    maker.add({"moveLater", "Move Later", "Move the selected blocks one place later", {Qt::ALT | Qt::Key_Right}},
+              [&] { order.move(1); });
+    maker.add(
+        {"splitBackward", "Split into I and W", "Split a backward into its input and weight gradients", {Qt::Key_X}},
+        [&] { order.recut(OrderEdit::Kind::Split); });
+    maker.add({"joinBackward", "Join I and W", "Join the two gradients into one backward", {Qt::Key_J}},
+              [&] { order.recut(OrderEdit::Kind::Join); });
+    maker.add({"repeatEdit",
+               "Repeat for All Micro-batches",
+               "Make the last edit for every micro-batch on that rank",
+               {Qt::Key_R}},
+              [&] { order.repeatForAll(); });
+}
+
+void addMarkCommands(const CommandMaker& maker, MarkEditor& marks) {
+    maker.add({"addNote", "Note…", "Write a note on the selected block, or reword the selected mark", {Qt::Key_N}},
+              [&] { marks.writeNote(); });
+    maker.add(
+        {"addArrow", "Arrow…", "Draw an arrow from the selected block to the one that you click next", {Qt::Key_T}},
+        [&] { marks.beginArrow(); });
+    maker.add({"addSpan",
+               "Measured Span…",
+               "Keep the measured range, or the selection's span, on the chart",
+               {Qt::SHIFT | Qt::Key_M}},
+              [&] { marks.keepSpan(); });
+    maker.add({"removeMark", "Remove Mark", "Remove the selected note, arrow or span", {Qt::Key_Delete}},
+              [&] { marks.removeSelected(); });
+    maker.add({"editTitle", "Title and Caption…", "Give the chart a title and a caption", {Qt::SHIFT | Qt::Key_T}},
+              [&] { marks.editTitle(); });
+}
+
 } // namespace
 
-void addTimelineCommands(QMenu& menu, TimelineController& controller) {
+void addZoomCommands(QMenu& menu, TimelineController& controller) {
     const CommandMaker maker(menu, controller);
-    addZoomCommands(maker, controller);
+    maker.add({"zoomIn", "Zoom In", "Zoom in at the pointer", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}},
+              [&] { controller.zoom(1.4); });
+    maker.add({"zoomOut", "Zoom Out", "Zoom out from the pointer", {Qt::Key_S, Qt::Key_Minus}},
+              [&] { controller.zoom(1 / 1.4); });
+    maker.add({"zoomToFit", "Fit the Step", "Show the whole step", {Qt::Key_0, Qt::Key_Home}},
+              [&] { controller.jumpToRange(controller.scene().extent()); });
+    maker.add({"zoomToSelection", "Zoom to Selection", "Zoom to the selected block, gap or range", {Qt::Key_F}},
+              [&] { controller.zoomToSelection(); });
+    maker.add({"zoomBack", "Previous Zoom", "Go back to the range before the last jump", {Qt::Key_Backspace}},
+              [&] { controller.zoomBack(); });
+    maker.add({"panLeft", "Pan Left", "Show earlier time", {Qt::Key_A}}, [&] { controller.pan(-0.12); });
+    maker.add({"panRight", "Pan Right", "Show later time", {Qt::Key_D}}, [&] { controller.pan(0.12); });
+}
+
+void openSelection(TimelineController& controller, TimelineTools& tools) {
+    const Scene& scene = controller.scene();
+    const Target selected = scene.selected;
+    if (selected.kind == Target::Kind::Stuck) {
+        tools.order.moveStuckAhead();
+    } else if (selected.kind == Target::Kind::Mark) {
+        tools.marks.writeNote();
+    } else if (selected.kind == Target::Kind::Block && scene.arrowFrom) {
+        tools.marks.endArrow(selected);
+    } else if (selected.kind == Target::Kind::Block &&
+               scene.tracks[selected.track].detail(selected.rank).hasContents()) {
+        controller.lookInside(selected);
+    } else {
+        controller.zoomToSelection();
+    }
+}
+
+void addTimelineCommands(QMenu& menu, TimelineController& controller, TimelineTools& tools) {
+    const CommandMaker maker(menu, controller);
+    addZoomCommands(menu, controller);
+    maker.addSwitch(
+        {"fold", "Fold", "Show a steady state as one period where its blocks would be too narrow", {Qt::Key_Z}},
+        &ViewState::folded);
     maker.separate();
     maker.add({"goTo", "Go to Action or Rank…", "Find an action such as 3B7, or a rank", {Qt::Key_Slash, Qt::Key_G}},
               {});
-    addSelectionCommands(maker.submenu("Select"), controller);
+    maker.add({"openBlock",
+               "Look Inside",
+               "Open the selected block into its layers and operators",
+               {Qt::Key_Return, Qt::Key_Enter}},
+              [&] { openSelection(controller, tools); });
+    maker.add({"play", "Play", "Play or pause the step in view", {Qt::Key_Space}},
+              [&] { tools.playhead.playOrPause(); });
+    addSelectionCommands(maker.submenu("Select"), controller, tools);
     addRowCommands(maker.submenu("Ranks"), controller);
+    addOrderCommands(maker.submenu("Edit the Order"), tools.order);
+    addMarkCommands(maker.submenu("Annotate"), tools.marks);
     maker.separate();
     maker.addSwitch({"criticalPath", "Critical Path", "Show the chain of blocks that sets the step time", {Qt::Key_C}},
                     &ViewState::criticalPath);
@@ -161,7 +254,9 @@ void addTimelineCommands(QMenu& menu, TimelineController& controller) {
                     &ViewState::percent);
     maker.addSwitch({"showBubbles", "Show Bubble Bars", "Show each rank's lost time beside its row"},
                     &ViewState::showBubbles);
-    maker.addSwitch({"showMemory", "Show Memory", "Show memory below the timeline"}, &ViewState::showMemory);
+    maker.addSwitch(
+        {"showMemory", "Always Show Memory", "Show memory below the timeline even where the rows could use the room"},
+        &ViewState::showMemory);
 }
 
 } // namespace bubblescope::charts

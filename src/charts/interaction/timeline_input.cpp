@@ -1,7 +1,9 @@
 #include "charts/interaction/timeline_input.h"
 
+#include "charts/common/captions.h"
 #include "charts/common/descriptions.h"
 #include "charts/interaction/picking.h"
+#include "charts/interaction/timeline_commands.h"
 #include "charts/timeline/highlights.h"
 
 #include <QApplication>
@@ -18,8 +20,9 @@ Interval draggedRange(const Scale& scale, double from, double to) {
 
 } // namespace
 
-TimelineInput::TimelineInput(TimelineController& controller, QMenu& contextMenu)
-    : QObject(&controller), m_controller(controller), m_scene(controller.scene()), m_contextMenu(contextMenu) {
+TimelineInput::TimelineInput(TimelineController& controller, TimelineTools& tools, QMenu& contextMenu)
+    : QObject(&controller), m_controller(controller), m_tools(tools), m_scene(controller.scene()),
+      m_contextMenu(contextMenu) {
     controller.canvas().installEventFilter(this);
 }
 
@@ -75,42 +78,65 @@ bool TimelineInput::overTime(QPointF position) const {
     return !charts.isEmpty() && charts.adjusted(0, 0, 0, 22).contains(position);
 }
 
+bool TimelineInput::overAxis(QPointF position) const {
+    const QRectF& gantt = m_scene.frame.gantt;
+    return !gantt.isEmpty() && QRectF(gantt.bottomLeft(), QSizeF(gantt.width(), 22)).contains(position);
+}
+
 void TimelineInput::point(QPointF position) {
-    m_controller.hover(targetAt(m_scene, position),
-                       overTime(position) ? m_scene.frame.time.value(position.x()) : std::optional<double>());
+    const Target target = targetAt(m_scene, position);
+    m_controller.hover(target, overTime(position) ? m_scene.frame.time.value(position.x()) : std::optional<double>());
+    m_controller.canvas().setCursor(target.kind == Target::Kind::Break || target.kind == Target::Kind::Mark
+                                        ? Qt::PointingHandCursor
+                                    : overAxis(position) ? Qt::SizeHorCursor
+                                                         : Qt::ArrowCursor);
+}
+
+TimelineInput::Drag TimelineInput::dragOnCharts(const QMouseEvent& event) const {
+    if (event.button() == Qt::RightButton || event.modifiers().testFlag(Qt::ShiftModifier)) {
+        return Drag::Pan;
+    }
+    if (event.button() == Qt::MiddleButton || event.modifiers().testFlag(Qt::ControlModifier)) {
+        return Drag::Zoom;
+    }
+    if (event.modifiers().testFlag(Qt::AltModifier)) {
+        return Drag::Measure;
+    }
+    return overAxis(m_pressedAt)                                   ? Drag::Playhead
+           : m_tools.order.canDrag(targetAt(m_scene, m_pressedAt)) ? Drag::Blocks
+                                                                   : Drag::Measure;
 }
 
 void TimelineInput::press(const QMouseEvent& event) {
+    m_tools.order.cancelDrag();
     m_controller.canvas().setFocus(Qt::MouseFocusReason);
     m_pressed = true;
     m_moved = false;
     m_pressedAt = event.position();
     m_rangeAtPress = m_scene.visibleRange();
+    m_foldsAtPress = m_scene.frame.folds;
+    m_pixelsPerUnitAtPress = m_scene.frame.time.pixelsPerUnit();
     m_firstRowAtPress = m_scene.frame.firstRow;
     if (m_scene.frame.overview.contains(m_pressedAt) && event.button() == Qt::LeftButton) {
         const Scale scale = overviewScale(m_scene);
         const bool onWindow = m_scene.view.range && m_pressedAt.x() >= scale.pixel(m_rangeAtPress.start) - 4 &&
                               m_pressedAt.x() <= scale.pixel(m_rangeAtPress.end) + 4;
         m_drag = onWindow ? Drag::OverviewMove : Drag::OverviewRange;
-    } else if (!overTime(m_pressedAt)) {
-        m_drag = Drag::None;
-    } else if (event.button() == Qt::RightButton || event.modifiers().testFlag(Qt::ShiftModifier)) {
-        m_drag = Drag::Pan;
     } else {
-        const bool zooms = event.button() == Qt::MiddleButton || event.modifiers().testFlag(Qt::ControlModifier);
-        m_drag = zooms ? Drag::Zoom : Drag::Measure;
+        m_drag = overTime(m_pressedAt) ? dragOnCharts(event) : Drag::None;
     }
 }
 
 void TimelineInput::drag(QPointF position) {
     const QPointF moved = position - m_pressedAt;
-    m_moved = m_moved || moved.manhattanLength() >= 4;
-    if (!m_moved) {
+    if (!m_moved && moved.manhattanLength() < 4) {
         return;
     }
-    const auto shiftBy = [this](double time) {
-        m_controller.showRange({m_rangeAtPress.start + time, m_rangeAtPress.end + time});
-    };
+    if (const Target held = targetAt(m_scene, m_pressedAt);
+        !std::exchange(m_moved, true) && m_drag == Drag::Blocks && m_tools.order.canDrag(held)) {
+        m_controller.canvas().setCursor(Qt::ClosedHandCursor);
+        m_tools.order.beginDrag(held);
+    }
     const Frame& frame = m_scene.frame;
     switch (m_drag) {
     case Drag::Measure:
@@ -120,17 +146,24 @@ void TimelineInput::drag(QPointF position) {
         break;
     case Drag::Pan:
         m_controller.canvas().setCursor(Qt::ClosedHandCursor);
-        shiftBy(-moved.x() / frame.time.pixelsPerUnit());
+        m_controller.shift(m_rangeAtPress, -moved.x() / m_pixelsPerUnitAtPress, m_foldsAtPress);
         m_controller.scrollRows(m_firstRowAtPress - static_cast<int>(moved.y() / std::max(frame.rowHeight, 1.0)) -
                                 frame.firstRow);
         break;
     case Drag::OverviewMove:
-        shiftBy(moved.x() / overviewScale(m_scene).pixelsPerUnit());
+        m_controller.shift(m_rangeAtPress, moved.x() / overviewScale(m_scene).pixelsPerUnit(), {});
         break;
     case Drag::OverviewRange:
         if (std::abs(moved.x()) >= 2) {
             m_controller.showRange(draggedRange(overviewScale(m_scene), m_pressedAt.x(), position.x()));
         }
+        break;
+    case Drag::Blocks:
+        m_tools.order.dragTo(frame.time.value(position.x()));
+        break;
+    case Drag::Playhead:
+        m_controller.hover({}, std::nullopt);
+        m_tools.playhead.placeAt(frame.time.value(position.x()));
         break;
     case Drag::None:
         break;
@@ -144,6 +177,8 @@ void TimelineInput::release(const QMouseEvent& event) {
     m_controller.canvas().unsetCursor();
     if (!m_moved) {
         click(event);
+    } else if (m_drag == Drag::Blocks) {
+        m_tools.order.drop();
     } else if (m_drag == Drag::Zoom && m_scene.measure) {
         m_controller.jumpToRange(*m_scene.measure);
         m_controller.select({});
@@ -160,12 +195,28 @@ void TimelineInput::click(const QMouseEvent& event) {
     if (target.kind == Target::Kind::Memory) {
         target.kind = Target::Kind::Rank;
     }
+    const GanttRow* row = m_scene.frame.rowAt(event.position().y());
     if (event.button() == Qt::RightButton) {
-        if (!m_scene.measure) {
+        if (!m_scene.measure && m_scene.alsoSelected.empty() && target.kind != Target::Kind::Break) {
             m_controller.select(target);
         }
         m_contextMenu.popup(event.globalPosition().toPoint());
         return;
+    }
+    if (m_scene.arrowFrom) {
+        return m_tools.marks.endArrow(target);
+    }
+    if (target.kind == Target::Kind::Break) {
+        return m_controller.changeView([](ViewState& view) { view.folded = false; });
+    }
+    if (m_drag == Drag::Playhead) {
+        return m_tools.playhead.placeAt(m_scene.frame.time.value(event.position().x()));
+    }
+    if (row != nullptr && disclosureRect(m_scene, *row).contains(event.position())) {
+        return m_controller.toggleLanes(row->rank);
+    }
+    if (event.modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier)) {
+        return m_controller.extendSelection(target, event.modifiers().testFlag(Qt::ShiftModifier));
     }
     m_controller.select(target);
     if (event.button() == Qt::MiddleButton) {
@@ -177,12 +228,17 @@ void TimelineInput::click(const QMouseEvent& event) {
 
 void TimelineInput::doubleClick(QPointF position) {
     const Target target = targetAt(m_scene, position);
-    if (target.kind == Target::Kind::Rank) {
+    const GanttRow* row = m_scene.frame.rowAt(position.y());
+    if (row != nullptr && disclosureRect(m_scene, *row).contains(position)) {
+        m_controller.toggleLanes(row->rank);
+    } else if (m_scene.frame.header.contains(position)) {
+        m_tools.marks.editTitle();
+    } else if (target.kind == Target::Kind::Rank) {
         m_controller.togglePin(target.rank);
-    } else if (m_scene.spanOf(target)) {
+    } else if (m_scene.spanOf(target) || target.kind == Target::Kind::Mark || target.kind == Target::Kind::Stuck) {
         m_controller.select(target);
-        m_controller.zoomToSelection();
-    } else {
+        openSelection(m_controller, m_tools);
+    } else if (!overAxis(position)) {
         m_controller.jumpToRange(m_scene.extent());
     }
 }

@@ -6,8 +6,8 @@
 #include "charts/timeline/bubble_bars.h"
 #include "charts/timeline/gantt_chart.h"
 #include "charts/timeline/highlights.h"
+#include "charts/timeline/marks.h"
 #include "charts/timeline/merged_strip.h"
-#include "charts/timeline/row_peaks.h"
 
 namespace bubblescope::charts {
 
@@ -54,7 +54,8 @@ void drawDocument(QCPPainter& painter, Scene& scene) {
                                          {frame.bars, &drawBubbleBars},
                                          {frame.memory, &drawMemoryCurves},
                                          {frame.peaks, &drawPeakBars},
-                                         {frame.all, &drawCaptions}}) {
+                                         {frame.all, &drawCaptions},
+                                         {frame.gantt, &drawMarks}}) {
         if (!area.isEmpty()) {
             painter.save();
             painter.setAntialiasing(false);
@@ -85,8 +86,8 @@ TimelinePlot::TimelinePlot(QWidget* parent) : QCustomPlot(parent) {
     m_bars = addChart(drawBubbleBars);
     m_memory = addChart(drawMemoryCurves);
     m_peaks = addChart(drawPeakBars);
-    m_rowPeaks = addChart(drawRowPeaks);
-    for (QCPAxisRect* area : {m_gantt.get(), m_bars.get(), m_peaks.get(), m_rowPeaks.get()}) {
+
+    for (QCPAxisRect* area : {m_gantt.get(), m_bars.get(), m_peaks.get()}) {
         area->axis(QCPAxis::atLeft)->setVisible(false);
         area->axis(QCPAxis::atBottom)->grid()->setVisible(false);
     }
@@ -128,13 +129,20 @@ void TimelinePlot::updateLayout() {
                   quantity == Quantity::Number);
     };
     if (!m_scene.tracks.empty()) {
-        const Track& track = m_scene.tracks[m_scene.memoryTrack()];
+        const Track& track = m_scene.tracks[m_scene.subject()];
         const Units units = m_scene.units();
         // Labels grow with the zoom, as it takes more digits to tell them apart.
         const double timeSpacing = 100 + 7 * std::log10(frame.time.values.end / frame.time.values.length());
         for (QCPAxisRect* area : {m_gantt.get(), m_memory.get()}) {
             configure(area->axis(QCPAxis::atBottom), frame.time.values, Quantity::Time, units,
                       frame.time.to - frame.time.from, timeSpacing);
+            if (!frame.time.hidden.empty()) {
+                QCPAxis* axis = area->axis(QCPAxis::atBottom);
+                const auto ticker = QSharedPointer<BrokenTimeTicker>::create(frame.time, units);
+                ticker->setTickCount(axis->ticker()->tickCount());
+                axis->setTicker(ticker);
+                axis->setRange(frame.time.from, frame.time.to);
+            }
         }
         configure(m_memory->axis(QCPAxis::atLeft), frame.allocated.values, Quantity::Memory, track.timeline().units,
                   frame.memory.height(), 26);
@@ -142,14 +150,11 @@ void TimelinePlot::updateLayout() {
                   m_scene.view.percent ? Quantity::Share : Quantity::Time, units, frame.bars.width(), 64);
         configure(m_peaks->axis(QCPAxis::atBottom), {-0.5, track.ranks() - 0.5}, Quantity::Number, units,
                   frame.peaks.width(), track.ranks() > 100 ? 40 : 22);
-        configure(m_rowPeaks->axis(QCPAxis::atBottom), frame.rowPeak.values, Quantity::Memory, units,
-                  frame.rowPeak.to - frame.rowPeak.from, 70);
     }
     place(*m_gantt, frame.gantt);
     place(*m_bars, frame.bars);
     place(*m_memory, frame.memory);
     place(*m_peaks, frame.peaks);
-    place(*m_rowPeaks, {frame.rowPeaks.topLeft(), QPointF(frame.rowPeak.to, frame.rowPeaks.bottom())});
 }
 
 void TimelinePlot::place(QCPAxisRect& area, const QRectF& rect) {

@@ -60,7 +60,6 @@ private:
     std::unique_ptr<QCPAxisRect> m_bars;
     std::unique_ptr<QCPAxisRect> m_memory;
     std::unique_ptr<QCPAxisRect> m_peaks;
-    std::unique_ptr<QCPAxisRect> m_rowPeaks;
 };
 
 } // namespace bubblescope::charts

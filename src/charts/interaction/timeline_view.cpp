@@ -31,15 +31,16 @@ QString controlsStyle(const Palette& colours) {
 } // namespace
 
 TimelineView::TimelineView(QWidget* parent)
-    : QWidget(parent), m_controller(new charts::TimelineController(this)), m_menu(new QMenu(tr("&Timeline"), this)) {
+    : QWidget(parent), m_controller(new charts::TimelineController(this)),
+      m_tools(std::make_unique<charts::TimelineTools>(*m_controller)), m_menu(new QMenu(tr("&Timeline"), this)) {
     QWidget& canvas = m_controller->canvas();
     canvas.setObjectName(QStringLiteral("timelineCanvas"));
     canvas.setAccessibleName(tr("Timeline, bubbles and memory by rank"));
     canvas.setFocusPolicy(Qt::StrongFocus);
     canvas.setMinimumSize(320, 160);
     setFocusProxy(&canvas);
-    charts::addTimelineCommands(*m_menu, *m_controller);
-    new charts::TimelineInput(*m_controller, *m_menu);
+    charts::addTimelineCommands(*m_menu, *m_controller, *m_tools);
+    new charts::TimelineInput(*m_controller, *m_tools, *m_menu);
 
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
@@ -59,6 +60,8 @@ TimelineView::TimelineView(QWidget* parent)
     });
     setChartPalette(Palette::of(Theme::Light));
 }
+
+TimelineView::~TimelineView() = default;
 
 QWidget* TimelineView::makeControls() {
     auto* controls = new QWidget;
@@ -80,7 +83,7 @@ QWidget* TimelineView::makeControls() {
     };
     addButtons({"colourByKind", "colourByMicrobatch", "colourBySlack"});
     row->addSpacing(10);
-    addButtons({"criticalPath"});
+    addButtons({"criticalPath", "fold", "play"});
     row->addSpacing(10);
     row->addWidget(makeFinder(), 3);
     row->addSpacing(10);
@@ -156,6 +159,11 @@ void TimelineView::setChartPalette(const Palette& palette) {
     m_controller->setPalette(palette);
 }
 
+void TimelineView::setChartOnly(bool chartOnly) {
+    findChild<QWidget*>(QStringLiteral("timelineControls"))->setVisible(!chartOnly);
+    m_controller->setChartOnly(chartOnly);
+}
+
 const ViewState& TimelineView::viewState() const {
     return m_controller->scene().view;
 }
@@ -169,6 +177,11 @@ QAction* TimelineView::command(const QString& name) const {
 }
 
 bool TimelineView::goTo(const QString& name) {
+    if (QAction* action = name.startsWith('#') ? command(name.mid(1)) : nullptr) {
+        setFocus();
+        action->trigger();
+        return true;
+    }
     const charts::Target target = charts::targetNamed(m_controller->scene(), name);
     if (target.kind == charts::Target::Kind::None) {
         return false;

@@ -13,7 +13,8 @@ namespace bubblescope {
 
 namespace charts {
 class TimelineController;
-}
+struct TimelineTools;
+} // namespace charts
 
 /// The Gantt chart, the bubble bars on its rows and the memory charts, with their controls.
 class TimelineView : public QWidget {
@@ -21,6 +22,7 @@ class TimelineView : public QWidget {
 
 public:
     explicit TimelineView(QWidget* parent = nullptr);
+    ~TimelineView() override;
 
     /// Several are stacked on one time axis, and memory is the first one's. None clears the charts.
     /// The zoom and the selected action stay where they still apply.
@@ -28,6 +30,8 @@ public:
     /// For a result that no longer matches the input.
     void setDimmed(bool dimmed);
     void setChartPalette(const Palette& palette);
+    /// Gives the Gantt chart the room of the controls and the other charts.
+    void setChartOnly(bool chartOnly);
 
     [[nodiscard]] const ViewState& viewState() const;
     void setViewState(const ViewState& state);
@@ -40,7 +44,10 @@ public:
 
     [[nodiscard]] charts::TimelineController& controller() const { return *m_controller; }
 
-    /// Selects and shows an action ("3B7") or a rank ("rank 12"). False when there is none.
+    [[nodiscard]] charts::TimelineTools& tools() const { return *m_tools; }
+
+    /// Selects and shows an action ("3B7") or a rank ("rank 12"), or runs a command ("#addNote"). False when there is
+    /// none.
     bool goTo(const QString& name);
 
 signals:
@@ -58,6 +65,7 @@ private:
     void updateScrollBar();
 
     charts::TimelineController* m_controller = nullptr;
+    std::unique_ptr<charts::TimelineTools> m_tools;
     QMenu* m_menu = nullptr;
     QScrollBar* m_scrollBar = nullptr;
 };

@@ -20,10 +20,11 @@ std::size_t pointAt(const MemoryIndex& index, double time) {
 }
 
 /// The steps of the visible curve. Where they are too close to tell apart it is their upper edge, so no peak is lost.
-std::vector<QLineF> curveLines(const Scene& scene, const MemoryIndex& index, double resolution) {
-    const Scale& time = scene.frame.time;
+std::vector<QLineF> curveLines(const Track& track, int rank, const Scale& time, const Scale& allocated,
+                               double resolution) {
+    const MemoryIndex& index = track.memory(rank);
     const std::vector<MemoryPoint>& points = index.points;
-    const double end = std::min(time.values.end, scene.tracks[scene.memoryTrack()].contents().end);
+    const double end = std::min(time.values.end, track.contents().end);
     if (points.empty() || end <= time.values.start) {
         return {};
     }
@@ -45,7 +46,7 @@ std::vector<QLineF> curveLines(const Scene& scene, const MemoryIndex& index, dou
             stop = start + narrowest;
             --next;
         }
-        const double y = scene.frame.allocated.pixel(highest);
+        const double y = allocated.pixel(highest);
         const QLineF level(time.pixel(start), y, time.pixel(stop), y);
         if (!lines.empty() && std::abs(lines.back().y2() - y) < 0.25) {
             lines.back().setP2({level.x2(), lines.back().y2()});
@@ -61,7 +62,7 @@ std::vector<QLineF> curveLines(const Scene& scene, const MemoryIndex& index, dou
 }
 
 void drawLimit(QPainter& painter, const Scene& scene, const QRectF& area, bool line) {
-    const StageCosts& costs = scene.tracks[scene.memoryTrack()].evaluation().costs;
+    const StageCosts& costs = scene.tracks[scene.subject()].evaluation().costs;
     const Scale& scale = scene.frame.allocated;
     if (!costs.memoryLimit || *costs.memoryLimit > scale.values.end) {
         return;
@@ -79,7 +80,29 @@ void drawLimit(QPainter& painter, const Scene& scene, const QRectF& area, bool l
 }
 
 int ranksInPeakBar(const Scene& scene) {
-    return static_cast<int>(std::ceil(scene.tracks[scene.memoryTrack()].ranks() * 2 / scene.frame.peaks.width()));
+    return static_cast<int>(std::ceil(scene.tracks[scene.subject()].ranks() * 2 / scene.frame.peaks.width()));
+}
+
+void strokeSteps(QPainter& painter, const Surface& surface, const std::vector<QLineF>& lines, const QPen& pen) {
+    if (surface.vector && !lines.empty()) {
+        QPolygonF corners{lines.front().p1()};
+        std::ranges::transform(lines, std::back_inserter(corners), &QLineF::p2);
+        painter.setPen(pen);
+        painter.drawPolyline(corners);
+        return;
+    }
+    // Every line is level or upright, and filling it is many times faster than stroking it.
+
+    const double width = surface.snapped(pen.widthF());
+    const QColor colour = pen.color();
+    for (const QLineF& line : lines) {
+        const auto corner = [&](double x, double y) {
+            return QPointF(surface.snapped(x - width / 2), surface.snapped(y - width / 2));
+        };
+        painter.fillRect(QRectF(corner(line.x1(), std::min(line.y1(), line.y2())),
+                                corner(line.x2(), std::max(line.y1(), line.y2())) + QPointF(width, width)),
+                         colour);
+    }
 }
 
 } // namespace
@@ -132,13 +155,13 @@ std::vector<int> ranksWithCurves(const Track& track) {
     return ranks;
 }
 
-double memoryAt(const Track& track, int rank, double time) {
+MemoryPoint memoryAt(const Track& track, int rank, double time) {
     const MemoryIndex& index = track.memory(rank);
-    return index.points.empty() ? 0 : index.points[pointAt(index, time)].memory;
+    return index.points[pointAt(index, time)];
 }
 
 void drawMemoryCurves(QPainter& painter, const Scene& scene) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     drawLimit(painter, scene, scene.frame.memory, false);
     for (const int rank : ranksWithCurves(track)) {
         drawMemoryCurve(painter, scene, rank,
@@ -150,32 +173,31 @@ void drawMemoryCurves(QPainter& painter, const Scene& scene) {
 }
 
 void drawMemoryCurve(QPainter& painter, const Scene& scene, int rank, const QPen& pen) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     const double resolution = scene.surface.document ? 2 : std::clamp(track.ranks() / 10.0, 2.0, 6.0);
-    const std::vector<QLineF> lines = curveLines(scene, track.memory(rank), resolution);
-    if (scene.surface.vector && !lines.empty()) {
-        QPolygonF corners{lines.front().p1()};
-        std::ranges::transform(lines, std::back_inserter(corners), &QLineF::p2);
-        painter.setPen(pen);
-        painter.drawPolyline(corners);
-        return;
+    for (const Scale& piece : scene.frame.time.pieces()) {
+        strokeSteps(painter, scene.surface, curveLines(track, rank, piece, scene.frame.allocated, resolution), pen);
     }
-    // Every line is level or upright, and filling it is many times faster than stroking it.
-    const Surface& surface = scene.surface;
-    const double width = surface.snapped(pen.widthF());
-    const QColor colour = pen.color();
-    for (const QLineF& line : lines) {
-        const auto corner = [&](double x, double y) {
-            return QPointF(surface.snapped(x - width / 2), surface.snapped(y - width / 2));
-        };
-        painter.fillRect(QRectF(corner(line.x1(), std::min(line.y1(), line.y2())),
-                                corner(line.x2(), std::max(line.y1(), line.y2())) + QPointF(width, width)),
-                         colour);
+}
+
+void drawMemoryLane(QPainter& painter, const Scene& scene, const GanttRow& row, const QRectF& lane) {
+    const Track& track = scene.tracks[row.track];
+    const Evaluation& evaluation = track.evaluation();
+    const Scale allocated{{0, evaluation.analysis.ranks[row.rank].peak.total}, lane.bottom(), lane.top()};
+    const double floor = scene.surface.snapped(allocated.pixel(evaluation.costs.ranks[row.rank].staticMemory.total()));
+    RectBatch rects(painter, scene.surface);
+    rects.fill({QPointF(lane.left(), floor), lane.bottomRight()}, scene.palette.optimizerState);
+    for (const Scale& piece : scene.frame.time.pieces()) {
+        for (const QLineF& line : curveLines(track, row.rank, piece, allocated, 1)) {
+            rects.fill({QPointF(scene.surface.snapped(line.x1()), scene.surface.snapped(line.y1())),
+                        QPointF(scene.surface.snapped(line.x2()), floor)},
+                       scene.palette.activations);
+        }
     }
 }
 
 void drawPeakBars(QPainter& painter, const Scene& scene) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     const Evaluation& evaluation = track.evaluation();
     const Scale& scale = scene.frame.allocated;
     const int group = ranksInPeakBar(scene);
@@ -218,9 +240,7 @@ void drawPeakBars(QPainter& painter, const Scene& scene) {
 
         // Rather than reach into the legend, the figure goes inside its bar.
         const bool inside = label.top() - lift < scene.frame.peaks.top() - 6;
-        const QColor ink = inside          ? Palette::of(Theme::Light).text
-                           : analysis.fits ? scene.palette.mutedText
-                                           : scene.palette.danger;
+        const QColor ink = inside ? QColor(Qt::white) : analysis.fits ? scene.palette.mutedText : scene.palette.danger;
         const double lowered =
             std::max(bar.top(), analysis.fits ? 0 : scale.clampedPixel(*evaluation.costs.allocatable())) + 1 -
             label.top();
@@ -231,7 +251,7 @@ void drawPeakBars(QPainter& painter, const Scene& scene) {
 }
 
 QRectF peakBarRect(const Scene& scene, int rank) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     const Frame& frame = scene.frame;
     const int group = ranksInPeakBar(scene);
     const int first = rank - rank % group;
@@ -245,7 +265,7 @@ QRectF peakBarRect(const Scene& scene, int rank) {
 }
 
 int peakRankAt(const Scene& scene, double x) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     const QRectF& area = scene.frame.peaks;
     const int rank =
         std::clamp(static_cast<int>((x - area.left()) / area.width() * track.ranks()), 0, track.ranks() - 1);

@@ -18,10 +18,12 @@ Interval memoryRange(const Track& track);
 /// More curves than a chart can tell apart are thinned to every n-th.
 int curveStride(int ranks);
 std::vector<int> ranksWithCurves(const Track& track);
-double memoryAt(const Track& track, int rank, double time);
+MemoryPoint memoryAt(const Track& track, int rank, double time);
 
 void drawMemoryCurves(QPainter& painter, const Scene& scene);
 void drawMemoryCurve(QPainter& painter, const Scene& scene, int rank, const QPen& pen);
+/// One rank's memory as an area, from nothing to its peak.
+void drawMemoryLane(QPainter& painter, const Scene& scene, const GanttRow& row, const QRectF& lane);
 
 void drawPeakBars(QPainter& painter, const Scene& scene);
 QRectF peakBarRect(const Scene& scene, int rank);

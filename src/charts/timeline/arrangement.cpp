@@ -3,8 +3,9 @@
 #include "charts/common/captions.h"
 #include "charts/plots/memory_charts.h"
 #include "charts/timeline/bubble_bars.h"
+#include "charts/timeline/folds.h"
 #include "charts/timeline/legend.h"
-#include "charts/timeline/row_peaks.h"
+#include "charts/timeline/opened_ranks.h"
 
 namespace bubblescope::charts {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 constexpr double axisHeight = 26;
 constexpr double memoryHeight = 170;
 constexpr double legendGap = 6;
-constexpr double overviewHeight = 20;
+constexpr double overviewHeight = 16;
+constexpr double labelsWidth = 64;
 constexpr double trackHeadingHeight = 24;
 constexpr double scrolledRowHeight = 16;
 constexpr int mostDocumentRows = 128;
@@ -50,6 +52,21 @@ int allRanks(const Scene& scene) {
     return ranks;
 }
 
+double detailsHeight(const Scene& scene, RankKey key) {
+    const std::vector<DetailLane> lanes = detailLanesOf(scene, key.track, key.rank);
+    return lanes.empty() ? 0 : lanes.back().rect.bottom() + 6;
+}
+
+double allDetailsHeight(const Scene& scene) {
+    double height = 0;
+    for (int track = 0; track < std::ssize(scene.tracks); ++track) {
+        for (const int rank : scene.view.openedRanks) {
+            height += rank < scene.tracks[track].ranks() ? detailsHeight(scene, {track, rank}) : 0;
+        }
+    }
+    return height;
+}
+
 GanttRow rankRow(const Scene& scene, RankKey key, bool pinned, const QRectF& bounds) {
     const double height = bounds.height();
     const double gap = height < 8 ? scene.surface.snapped(0.75) : std::min(std::floor(height / 8), 6.0);
@@ -59,6 +76,11 @@ GanttRow rankRow(const Scene& scene, RankKey key, bool pinned, const QRectF& bou
         row.traffic = {bounds.left(), row.compute.bottom() - lane, bounds.width(), lane};
         row.compute.setBottom(row.traffic.top() - (height >= 20 ? 1 : 0));
     }
+    row.details = detailLanesOf(scene, key.track, key.rank);
+    for (DetailLane& lane : row.details) {
+        lane.rect = {bounds.left(), bounds.bottom() + lane.rect.top(), bounds.width(), lane.rect.height()};
+    }
+    row.bounds.setHeight(height + detailsHeight(scene, key));
     return row;
 }
 
@@ -67,7 +89,7 @@ int appendRows(Scene& scene, std::span<const RankKey> keys, bool pinned, QRectF&
     int count = 0;
     for (const RankKey key : keys) {
         const double heading = count == 0 || keys[count - 1].track != key.track ? headingHeight(scene) : 0;
-        if (next.bottom() + heading > bottom + 0.01) {
+        if (next.bottom() + heading + (count > 0 ? detailsHeight(scene, key) : 0) > bottom + 0.01) {
             break;
         }
         if (heading > 0) {
@@ -75,7 +97,7 @@ int appendRows(Scene& scene, std::span<const RankKey> keys, bool pinned, QRectF&
         }
         next.translate(0, heading);
         scene.frame.rows.push_back(rankRow(scene, key, pinned, next));
-        next.translate(0, next.height());
+        next.translate(0, scene.frame.rows.back().bounds.height());
         ++count;
     }
     return count;
@@ -86,7 +108,7 @@ int lastPageStart(const Scene& scene, const std::vector<RankKey>& keys, double h
     auto first = static_cast<int>(keys.size());
     for (; first > 0; --first) {
         const bool newTrack = first == std::ssize(keys) || keys[first - 1].track != keys[first].track;
-        height -= scene.frame.rowHeight + (newTrack ? headingHeight(scene) : 0);
+        height -= scene.frame.rowHeight + detailsHeight(scene, keys[first - 1]) + (newTrack ? headingHeight(scene) : 0);
         if (height < -0.01) {
             break;
         }
@@ -98,7 +120,7 @@ int lastPageStart(const Scene& scene, const std::vector<RankKey>& keys, double h
 double arrangeRows(Scene& scene, const QRectF& area) {
     Frame& frame = scene.frame;
     const Surface& surface = scene.surface;
-    const double room = std::max(area.height() - allHeadingsHeight(scene), 1.0);
+    const double room = std::max(area.height() - allHeadingsHeight(scene) - allDetailsHeight(scene), 1.0);
     if (surface.document) {
         const double most = std::clamp<double>(room / ViewState::shortestRow, 1, mostDocumentRows);
         frame.rankStride = static_cast<int>(std::ceil(allRanks(scene) / most));
@@ -109,7 +131,7 @@ double arrangeRows(Scene& scene, const QRectF& area) {
         std::floor(room / static_cast<double>(pinned.size() + others.size()) * surface.pixelRatio) / surface.pixelRatio;
     if (!surface.document && scene.view.rowHeight > 0) {
         frame.rowHeight = std::max(scene.view.rowHeight, ViewState::shortestRow);
-    } else if (surface.document || fitting >= ViewState::shortestRow) {
+    } else if (surface.document || fitting >= (scene.view.openedRanks.empty() ? ViewState::shortestRow : 10)) {
         frame.rowHeight = std::clamp<double>(fitting, 2, ViewState::tallestRow);
     } else {
         frame.rowHeight = scrolledRowHeight;
@@ -135,35 +157,47 @@ struct Columns {
 };
 
 Columns columnsOf(const Scene& scene, const QRectF& inside, bool side) {
-    const double left = inside.left() + 58;
-    const double right = std::max(inside.right() - 8, left + 40);
+    const double left = inside.left() + labelsWidth;
+    const double right = std::max(inside.right() - (scene.surface.document ? 8 : 3), left + 40);
     if (!scene.view.showTimeline && !scene.view.showMemory) {
         return {{}, {left, right}};
     }
     if (!side || inside.width() < 480) {
         return {{left, right - 8}, {}};
     }
-    const double sideLeft = right - std::clamp(std::round(inside.width() * 0.21), 190.0, 330.0);
-    return {{left, sideLeft - 32}, {sideLeft, right}};
+    const double sideLeft =
+        right -
+        std::clamp(std::round(inside.width() * (scene.surface.document || !scene.view.showTimeline ? 0.21 : 0.15)),
+                   172.0, 330.0);
+    return {{left, sideLeft - 20}, {sideLeft, right}};
 }
 
-enum class MemoryPlace { Nowhere, Below, OnTheRows };
+bool hasMemoryCharts(const Scene& scene) {
+    constexpr double leastHeight = 330;
+    const bool roomToSpare = !scene.surface.document &&
+                             allRanks(scene) * 56 + allHeadingsHeight(scene) + leastHeight <= scene.frame.all.height();
+    return (scene.view.showMemory || roomToSpare) && !scene.chartOnly &&
+           scene.tracks[scene.subject()].analysis().peakMemory() > 0 &&
+           (scene.surface.document || !scene.view.showTimeline || scene.frame.all.height() >= leastHeight);
+}
 
-/// Screens are wider than tall. Where the memory charts would squeeze the rows, the peaks stand beside them instead.
-MemoryPlace memoryPlaceOf(const Scene& scene, bool rows) {
-    constexpr double takenBelow = 250; ///< By the legends, the axes and the least memory chart.
-    const QSizeF size = scene.frame.all.size();
-    if (!scene.view.showMemory || scene.tracks[scene.memoryTrack()].analysis().peakMemory() <= 0) {
-        return MemoryPlace::Nowhere;
+void arrangeTime(Scene& scene, const Interval& column) {
+    Frame& frame = scene.frame;
+    frame.time = {scene.visibleRange(), column.start, std::max(column.end, column.start + 1)};
+    frame.folds = foldsFor(scene, column.length());
+    std::ranges::copy_if(frame.folds, std::back_inserter(frame.time.hidden), [&](const Interval& fold) {
+        return frame.time.values.start < fold.start + fold.length() / 2 &&
+               frame.time.values.end > fold.start + fold.length() / 2;
+    });
+}
+
+/// Only the bars' scale follows the blocks that are dragged.
+void keepArrangement(Scene& scene) {
+    Frame& frame = scene.frame = scene.drag->frame;
+    frame.loss = lossScale(scene, {frame.loss.from, frame.loss.to});
+    if (!scene.tracks[scene.subject()].finished()) {
+        frame.memory = frame.peaks = frame.memoryLegend = frame.peaksLegend = {};
     }
-    const double wanted = std::clamp(allRanks(scene) * 12 + allHeadingsHeight(scene), 80.0, 170.0);
-    if (scene.surface.document || !rows || size.height() >= takenBelow + wanted) {
-        return MemoryPlace::Below;
-    }
-    if (size.width() >= 700) {
-        return MemoryPlace::OnTheRows;
-    }
-    return size.height() >= takenBelow + 80 ? MemoryPlace::Below : MemoryPlace::Nowhere;
 }
 
 struct LegendPlace {
@@ -188,6 +222,9 @@ double placeLegends(const std::vector<LegendPlace>& places) {
 } // namespace
 
 void arrange(Scene& scene, const QSizeF& size) {
+    if (scene.drag && scene.drag->frame.all.size() == size) {
+        return keepArrangement(scene);
+    }
     Frame& frame = scene.frame = {.all = {QPointF(), size}};
     if (scene.tracks.empty()) {
         return;
@@ -195,32 +232,23 @@ void arrange(Scene& scene, const QSizeF& size) {
     const ViewState& view = scene.view;
     const double margin = scene.titled ? 24 : 6;
     const QRectF inside = frame.all.adjusted(margin, margin, -margin, -margin / 2);
-    const bool bars = view.showBubbles && std::ranges::any_of(scene.tracks, &Track::finished);
+    const bool bars = view.showBubbles && !scene.chartOnly && std::ranges::any_of(scene.tracks, &Track::finished);
     const bool rows = view.showTimeline || bars;
-    const MemoryPlace memoryPlace = memoryPlaceOf(scene, rows);
-    const bool memory = memoryPlace == MemoryPlace::Below;
-    Interval peakColumn;
-    if (memoryPlace == MemoryPlace::OnTheRows) {
-        peakColumn = {inside.right() - 8 - 190, inside.right() - 8};
-        frame.rowPeak = rowPeakScale(scene, peakColumn);
-        frame.rowPeaks = Columns::rect(peakColumn, 0, 0);
-    }
-    const Columns columns = columnsOf(
-        scene, inside.adjusted(0, 0, peakColumn.length() > 0 ? -peakColumn.length() - 20 : 0, 0), bars || memory);
+    const bool memory = hasMemoryCharts(scene);
+    const Columns columns = columnsOf(scene, inside, bars || memory);
     const Columns rowColumns{
         view.showTimeline ? columns.main : Interval(),
-        !bars ? Interval() : Interval{view.showTimeline ? columns.side.start : inside.left() + 58, columns.side.end}};
-    frame.time = {scene.visibleRange(), columns.main.start, std::max(columns.main.end, columns.main.start + 1)};
+        !bars ? Interval()
+              : Interval{view.showTimeline ? columns.side.start : inside.left() + labelsWidth, columns.side.end}};
+    arrangeTime(scene, columns.main);
     frame.loss = lossScale(scene, rowColumns.side);
 
     double top = inside.top();
-    if (scene.titled) {
-        frame.header = {inside.topLeft(), QSizeF(inside.width(), headerHeight(scene, inside.width()))};
-        top = frame.header.bottom();
-    }
+    frame.header = {inside.topLeft(), QSizeF(inside.width(), headerHeight(scene, inside.width()))};
+    top = frame.header.bottom();
     double memoryLegends = 0;
     if (memory) {
-        frame.allocated.values = memoryRange(scene.tracks[scene.memoryTrack()]);
+        frame.allocated.values = memoryRange(scene.tracks[scene.subject()]);
         frame.memoryLegend = Columns::rect(columns.main, 0, 0);
         frame.peaksLegend = Columns::rect(columns.side, 0, 0);
         memoryLegends =
@@ -232,24 +260,19 @@ void arrange(Scene& scene, const QSizeF& size) {
         }
         frame.ganttLegend = Columns::rect(rowColumns.main, top, 0);
         frame.barsLegend = Columns::rect(rowColumns.side, top, 0);
-        std::vector<LegendPlace> legends{
-            {ganttLegend(scene), &frame.ganttLegend, frame.overview.isEmpty() ? 0 : overviewHeight + 4},
-            {barsLegend(scene), &frame.barsLegend}};
-        if (memoryPlace == MemoryPlace::OnTheRows) {
-            frame.peaksLegend = Columns::rect(peakColumn, top, 0);
-            legends.push_back({peaksLegend(scene), &frame.peaksLegend});
-        }
-        top += placeLegends(legends);
+        top +=
+            placeLegends({{ganttLegend(scene), &frame.ganttLegend, frame.overview.isEmpty() ? 0 : overviewHeight + 2},
+                          {barsLegend(scene), &frame.barsLegend}});
         double room = inside.bottom() - top - axisHeight;
         if (memory) {
             room -= memoryLegends + axisHeight + legendGap;
-            room -= std::clamp(std::round(room * (scene.surface.document ? 0.55 : 0.28)), 50.0, memoryHeight);
+            room -= std::clamp(std::round(room * (scene.surface.document ? 0.55 : 0.18)), 50.0, memoryHeight);
         }
         const double height =
             arrangeRows(scene, {frame.time.from, top, frame.time.to - frame.time.from, std::max(room, 20.0)});
         frame.gantt = Columns::rect(rowColumns.main, top, height);
         frame.bars = Columns::rect(rowColumns.side, top, height);
-        frame.rowPeaks = Columns::rect(peakColumn, top, height);
+
         top += height + axisHeight + legendGap;
     }
     if (memory) {
@@ -266,7 +289,8 @@ void arrange(Scene& scene, const QSizeF& size) {
 
 int naturalHeight(Scene& scene, int width) {
     const double ranks = std::min(allRanks(scene), mostDocumentRows);
-    const double wanted = ranks * std::clamp(std::round(640 / ranks), 7.0, 44.0) + allHeadingsHeight(scene);
+    const double wanted =
+        ranks * std::clamp(std::round(640 / ranks), 7.0, 44.0) + allHeadingsHeight(scene) + allDetailsHeight(scene);
     // A first pass, with room to spare, measures the text around the charts.
     arrange(scene, QSizeF(width, 100'000));
     const Frame& frame = scene.frame;

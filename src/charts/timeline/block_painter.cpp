@@ -19,8 +19,7 @@ enum RectLayer { EdgeLayer, FaceLayer, BandLayer, PartLayer };
 /// The smaller size serves low rows, and forwards too narrow for the largest micro-batch number.
 QFont labelFont(const Scene& scene) {
     const auto cramped = [&](const Track& track) {
-        const auto digits = static_cast<double>(std::to_string(track.timeline().shape.microbatches - 1).size());
-        return track.contents().meanForward * scene.frame.time.pixelsPerUnit() < 7 * digits + 4;
+        return track.contents().meanForward * scene.frame.time.pixelsPerUnit() < 1.25 * leastLabelledWidth(track) + 2;
     };
     return chartFont(scene.frame.rowHeight < 22 || std::ranges::any_of(scene.tracks, cramped) ? 9 : 11);
 }
@@ -33,7 +32,23 @@ QString asciiCharacters() {
     return characters;
 }
 
+/// The larger part of a block that a break cuts.
+QRectF besideBreaks(QRectF rect, const Scale& time) {
+    for (const Interval& fold : time.hidden) {
+        const double left = time.pixel(fold.start);
+        const double right = left + Scale::breakWidth;
+        if (rect.right() > left && rect.left() < right) {
+            left - rect.left() > rect.right() - right ? rect.setRight(left) : rect.setLeft(right);
+        }
+    }
+    return rect;
+}
+
 } // namespace
+
+double leastLabelledWidth(const Track& track) {
+    return 5.7 * static_cast<double>(std::to_string(track.timeline().shape.microbatches - 1).size()) + 1.5;
+}
 
 BlockColours::BlockColours(const Scene& scene, int track, bool edged) : m_scene(scene), m_track(scene.tracks[track]) {
     const Palette& palette = scene.palette;
@@ -131,8 +146,8 @@ void BlockPainter::draw(const GanttRow& row, int index) {
     if (block.parts >= 0 && m_scene.view.colouring == Colouring::Kind) {
         drawParts(track.timeline(), block, face);
     }
-    if (row.compute.height() >= shortestLabelledLane && face.width() >= 5) {
-        addLabel(track, where, face, colour);
+    if (row.compute.height() >= shortestLabelledLane && face.width() >= 3) {
+        addLabel(track, where, besideBreaks(face, m_scene.frame.time), colour);
     }
 }
 
@@ -175,14 +190,26 @@ void BlockPainter::addLabel(const Track& track, BlockRef where, const QRectF& re
     if (block.action.fused) {
         text += "+" + labelOf(track.lanes(where.rank).fusedBackwards[block.partner]);
     }
-    double width = 0;
-    double room = std::min(block.length() * m_scene.frame.time.pixelsPerUnit() - 1.5, rect.width() + 1);
-    for (const char character : text) {
-        width += m_asciiAdvances.value(character).x();
-        // Every digit claims a zero's width, so that 11 does not show where 10 and 12 cannot.
-        room -= m_asciiAdvances.value(character >= '0' && character <= '9' ? '0' : character).x();
+    const auto widthOf = [&](const std::string& label) {
+        double sum = 0;
+        for (const char character : label) {
+            sum += m_asciiAdvances.value(character).x();
+        }
+        return sum;
+    };
+    // Like blocks are all labelled or none is, so the widest label must fit the shortest of them.
+    double& widest = m_widestLabels[{&track, block.action.stage, workOf(block)}];
+    if (widest == 0) {
+        Action last = block.action;
+        last.microbatch = track.timeline().shape.microbatches - 1;
+        std::string label = labelOf(last);
+        std::ranges::replace_if(
+            label, [](char character) { return character >= '1' && character <= '9'; }, '0');
+        widest = widthOf(block.action.fused ? label + '+' + label : label);
     }
-    if (room < 0 || width == 0) {
+    const double width = widthOf(text);
+    const double shortest = track.contents().shortestBlocks[block.action.stage][workOf(block)];
+    if (shortest * m_scene.frame.time.pixelsPerUnit() - 1.5 < widest || rect.width() + 2 < width || width == 0) {
         return;
     }
     const bool hasParts = track.contents().work[Recompute] || track.contents().work[Collective];

@@ -6,6 +6,9 @@
 
 namespace bubblescope::charts {
 
+/// The pixels that a block needs for the highest micro-batch number.
+double leastLabelledWidth(const Track& track);
+
 /// Block colours under the scene's colouring.
 class BlockColours {
 public:
@@ -53,7 +56,8 @@ private:
     double m_capHeight;
     QList<quint32> m_asciiGlyphs;
     QList<QPointF> m_asciiAdvances;
-    std::array<Labels, 2> m_labels; ///< Dark, then light.
+    std::map<std::tuple<const Track*, int, Work>, double> m_widestLabels; ///< By stage and kind.
+    std::array<Labels, 2> m_labels;                                       ///< Dark, then light.
 };
 
 /// `share` of the second colour, from 0 to 1, in integer arithmetic.

@@ -2,6 +2,7 @@
 
 #include "charts/timeline/block_painter.h"
 #include "charts/timeline/merged_strip.h"
+#include "charts/timeline/opened_ranks.h"
 
 namespace bubblescope::charts {
 namespace {
@@ -11,14 +12,13 @@ constexpr double mostVectorBlocks = 9000;
 constexpr std::ptrdiff_t mostPathBlocks = 2000;
 constexpr double stuckWidth = 64;
 
-/// The indices of a rank's visible blocks: the first, and one past the last.
-std::pair<int, int> visibleBlocks(const Scene& scene, const GanttRow& row) {
-    const Track& track = scene.tracks[row.track];
-    const std::vector<Block>& blocks = track.lanes(row.rank).blocks;
-    const Interval range = scene.frame.time.values;
-    const auto first = std::ranges::partition_point(blocks, [&](const Block& each) { return each.end <= range.start; });
-    const auto end = std::ranges::partition_point(blocks, [&](const Block& each) { return each.start < range.end; });
-    return {static_cast<int>(first - blocks.begin()), static_cast<int>(end - blocks.begin())};
+int visibleBlocks(const Scene& scene, const GanttRow& row) {
+    int count = 0;
+    for (const Scale& piece : scene.frame.time.pieces()) {
+        const auto [first, end] = scene.blocksIn(row, piece.values);
+        count += end - first;
+    }
+    return count;
 }
 
 void drawTraffic(QPainter& painter, RectBatch& rects, const Scene& scene, const GanttRow& row) {
@@ -48,19 +48,17 @@ void drawTraffic(QPainter& painter, RectBatch& rects, const Scene& scene, const 
     }
 }
 
-void drawCriticalPath(QPainter& painter, const Scene& scene, int trackIndex) {
+void drawCriticalPath(QPainter& painter, const Scene& scene, int trackIndex, const Interval& range) {
     const Track& track = scene.tracks[trackIndex];
     const Timeline& timeline = track.timeline();
-    const Scale& time = scene.frame.time;
     const std::vector<BlockRef>& path = track.waits().criticalPath();
     const auto first =
-        std::ranges::partition_point(path, [&](BlockRef each) { return timeline.at(each).end < time.values.start; });
+        std::ranges::partition_point(path, [&](BlockRef each) { return timeline.at(each).end < range.start; });
     const auto end =
-        std::ranges::partition_point(path, [&](BlockRef each) { return timeline.at(each).start <= time.values.end; });
+        std::ranges::partition_point(path, [&](BlockRef each) { return timeline.at(each).start <= range.end; });
     const std::ptrdiff_t stride = 1 + (end - first) / mostPathBlocks;
     const bool single = !isMerged(scene, track);
 
-    fadeTrack(painter, scene, trackIndex, 0.55);
     std::vector<QLineF> lines;
     {
         BlockPainter blocks(painter, scene);
@@ -142,8 +140,7 @@ void drawGantt(QPainter& painter, const Scene& scene) {
         if (row.rank == GanttRow::heading) {
             continue;
         }
-        const auto [first, end] = visibleBlocks(scene, row);
-        if (isMerged(scene, scene.tracks[row.track]) || end - first > row.compute.width() / 2) {
+        if (isMerged(scene, scene.tracks[row.track]) || visibleBlocks(scene, row) > row.compute.width() / 2) {
             drawMergedRow(painter, scene, row);
         } else {
             rects.fill(row.compute, scene.palette.lane);
@@ -159,18 +156,24 @@ void drawGantt(QPainter& painter, const Scene& scene) {
     rects.flush();
     {
         BlockPainter blocks(painter, scene);
-        for (const GanttRow* row : singly) {
-            const auto [first, end] = visibleBlocks(scene, *row);
-            for (int index = first; index < end; ++index) {
-                blocks.draw(*row, index);
+        for (const Scale& piece : scene.frame.time.pieces()) {
+            for (const GanttRow* row : singly) {
+                const auto [first, end] = scene.blocksIn(*row, piece.values);
+                for (int index = first; index < end; ++index) {
+                    blocks.draw(*row, index);
+                }
             }
         }
     }
+    drawOpenedRanks(painter, scene);
     for (int track = 0; track < std::ssize(scene.tracks); ++track) {
         if (!scene.tracks[track].finished()) {
             drawDeadlock(painter, scene, track);
         } else if (scene.view.criticalPath) {
-            drawCriticalPath(painter, scene, track);
+            fadeTrack(painter, scene, track, 0.55);
+            for (const Scale& piece : scene.frame.time.pieces()) {
+                drawCriticalPath(painter, scene, track, piece.values);
+            }
         }
     }
 }
@@ -188,8 +191,7 @@ bool isMerged(const Scene& scene, const Track& track) {
     double blocks = 0;
     for (const GanttRow& row : frame.rows) {
         if (scene.surface.vector && row.rank != GanttRow::heading) {
-            const auto [first, end] = visibleBlocks(scene, row);
-            blocks += end - first;
+            blocks += visibleBlocks(scene, row);
         }
     }
     return blocks > mostVectorBlocks;
@@ -199,9 +201,19 @@ void fadeTrack(QPainter& painter, const Scene& scene, int track, double strength
     RectBatch rects(painter, scene.surface);
     for (const GanttRow& row : scene.frame.rows) {
         if (row.track == track && row.rank != GanttRow::heading) {
-            rects.fill(row.bounds.adjusted(0, 0, 1, 0), withAlpha(scene.palette.background, strength));
+            const double bottom = row.details.empty() ? row.bounds.bottom() : row.details.front().rect.top();
+            rects.fill({row.bounds.topLeft(), QPointF(row.bounds.right() + 1, bottom)},
+                       withAlpha(scene.palette.background, strength));
         }
     }
+}
+
+QRectF rowsRect(const Scene& scene, int track) {
+    QRectF rows;
+    for (const GanttRow& row : scene.frame.rows) {
+        rows |= row.track == track && row.rank != GanttRow::heading ? row.bounds : QRectF();
+    }
+    return rows;
 }
 
 QRectF transferLane(const Scene& scene, const GanttRow& row) {

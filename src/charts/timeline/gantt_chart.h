@@ -13,6 +13,9 @@ bool isMerged(const Scene& scene, const Track& track);
 /// Fades a track's rows, so that what is drawn next stands out.
 void fadeTrack(QPainter& painter, const Scene& scene, int track, double strength);
 
+/// Around the rows of a track that are in view.
+QRectF rowsRect(const Scene& scene, int track);
+
 /// The lane that the track's transfers are drawn in.
 QRectF transferLane(const Scene& scene, const GanttRow& row);
 

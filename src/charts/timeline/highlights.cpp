@@ -4,7 +4,9 @@
 #include "charts/plots/memory_charts.h"
 #include "charts/timeline/block_painter.h"
 #include "charts/timeline/bubble_bars.h"
+#include "charts/timeline/folds.h"
 #include "charts/timeline/gantt_chart.h"
+#include "charts/timeline/marks.h"
 #include "charts/timeline/merged_strip.h"
 
 namespace bubblescope::charts {
@@ -113,6 +115,9 @@ QRectF rectOfTarget(const Scene& scene, const Target& target) {
     if (row == nullptr) {
         return {};
     }
+    if (target.kind == Target::Kind::Mark || target.kind == Target::Kind::Break) {
+        return {};
+    }
     if (target.kind == Target::Kind::Stuck) {
         return stuckRect(scene, target.track, target.index);
     }
@@ -127,6 +132,12 @@ QRectF rectOfTarget(const Scene& scene, const Target& target) {
     const auto span = scene.spanOf(target);
     if (!span) {
         return target.kind == Target::Kind::None ? QRectF() : row->compute;
+    }
+    if (target.kind == Target::Kind::Layer || target.kind == Target::Kind::Operator) {
+        const std::size_t lane = target.kind == Target::Kind::Layer ? 0 : 1;
+        return lane < row->details.size() && scene.frame.time.shows(*span)
+                   ? scene.spanRect(*span, row->details[lane].rect)
+                   : QRectF();
     }
     const QRectF lane = target.kind == Target::Kind::Transfer                          ? transferLane(scene, *row)
                         : target.kind == Target::Kind::Span && runsBeside(target.lane) ? row->traffic
@@ -159,6 +170,10 @@ void drawSelection(QPainter& painter, const Scene& scene) {
         }
     }
     outlineTarget(painter, scene, target, QPen(scene.palette.accent, 2));
+    for (const int block : scene.alsoSelected) {
+        outlineTarget(painter, scene, {Target::Kind::Block, target.track, target.rank, block},
+                      QPen(scene.palette.accent, 2));
+    }
 }
 
 /// A label on the time axis, kept inside the chart's width.
@@ -203,7 +218,7 @@ void drawRulers(QPainter& painter, const Scene& scene) {
 /// The memory of the rank that is pointed at or selected stands out from the others'.
 void drawRankMemory(QPainter& painter, const Scene& scene, const Target& target) {
     const Frame& frame = scene.frame;
-    if (target.kind == Target::Kind::None || frame.memory.isEmpty() || target.track != scene.memoryTrack()) {
+    if (target.kind == Target::Kind::None || frame.memory.isEmpty() || target.track != scene.subject()) {
         return;
     }
     const int ranks = scene.tracks[target.track].ranks();
@@ -214,23 +229,99 @@ void drawRankMemory(QPainter& painter, const Scene& scene, const Target& target)
     }
 }
 
+void drawPlayhead(QPainter& painter, const Scene& scene) {
+    const Frame& frame = scene.frame;
+    const double time = *scene.playhead;
+    if (frame.gantt.isEmpty() || time < frame.time.values.start || time > frame.time.values.end) {
+        return;
+    }
+    for (const GanttRow& row : frame.rows) {
+        if (row.rank != GanttRow::heading && !isMerged(scene, scene.tracks[row.track])) {
+            if (const Target running = targetAtTime(scene, row.track, row.rank, time);
+                running.kind == Target::Kind::Block) {
+                outlineTarget(painter, scene, running, QPen(scene.palette.text, 1.5));
+            }
+        }
+    }
+    const double x = scene.surface.snapped(frame.time.pixel(time));
+    painter.fillRect(QRectF(x - 1, frame.gantt.top(), 2, frame.gantt.united(frame.memory).height() + 4),
+                     scene.palette.text);
+    drawTimeBadge(painter, scene, x, timeText(time, scene.units()), scene.palette.text);
+}
+
+void drawBlockDrag(QPainter& painter, const Scene& scene) {
+    const BlockDrag& drag = *scene.drag;
+    const Palette& palette = scene.palette;
+    const Track& track = scene.tracks[scene.subject()];
+    const GanttRow* row = scene.frame.rowOf(scene.subject(), drag.rank);
+    if (row == nullptr) {
+        return;
+    }
+    if (!drag.places.empty()) {
+        const QRectF window =
+            scene.spanRect({drag.places.front(), drag.places.back()}, row->compute.adjusted(0, -3, 0, 3));
+        painter.fillRect(window, withAlpha(palette.accent, 0.16));
+        RectBatch(painter, scene.surface).frame(window, 1, palette.accent);
+        for (const double time :
+             window.width() > 4.0 * static_cast<double>(drag.places.size()) ? drag.places : std::vector<double>()) {
+            if (scene.frame.time.shows({time, time})) {
+                painter.fillRect(scene.spanRect({time, time}, window).adjusted(-1, -2, 0, 2), palette.accent);
+            }
+        }
+    }
+    double x = scene.frame.time.clampedPixel(track.contents().end);
+    for (const int block : drag.blocks) {
+        if (block < std::ssize(track.lanes(drag.rank).blocks)) {
+            outlineTarget(painter, scene, {Target::Kind::Block, scene.subject(), drag.rank, block},
+                          QPen(palette.text, 2.5));
+            x = scene.frame.time.clampedPixel(track.lanes(drag.rank).blocks[block].start);
+        }
+    }
+    drawTimeBadge(painter, scene, x, drag.outcome,
+                  track.finished() && track.analysis().fits ? palette.accent : palette.danger);
+}
+
+void drawFocus(QPainter& painter, const Scene& scene) {
+    // The selection holds the light, so that the pointer can follow its arrows without putting it out.
+    const Target& focus = scene.selected.kind == Target::Kind::None || scene.selected.kind == Target::Kind::Rank
+                              ? (scene.hovered.kind == Target::Kind::None ? scene.selected : scene.hovered)
+                              : scene.selected;
+    if (focus.kind == Target::Kind::Block && !scene.frame.gantt.isEmpty() && scene.alsoSelected.empty() &&
+        !scene.arrowFrom) {
+        drawFlowThrough(painter, scene, focus);
+    }
+    drawRankMemory(painter, scene, scene.hovered.kind == Target::Kind::Memory ? scene.hovered : focus);
+    drawSelection(painter, scene);
+    outlineTarget(painter, scene, scene.hovered, QPen(scene.palette.text, 1));
+    if (scene.arrowFrom && scene.hovered.kind == Target::Kind::Block) {
+        const QRectF from = rectOfTarget(scene, *scene.arrowFrom);
+        drawArrow(painter, {from.center(), rectOfTarget(scene, scene.hovered).center()},
+                  from.isEmpty() ? QRectF() : scene.frame.gantt, scene.palette.accent, 2);
+    }
+}
+
 } // namespace
 
 void drawHighlights(QPainter& painter, const Scene& scene) {
     if (scene.tracks.empty()) {
         return;
     }
-    // The selection holds the light, so that the pointer can follow its arrows without putting it out.
-    const Target& focus = scene.selected.kind == Target::Kind::None || scene.selected.kind == Target::Kind::Rank
-                              ? (scene.hovered.kind == Target::Kind::None ? scene.selected : scene.hovered)
-                              : scene.selected;
-    if (focus.kind == Target::Kind::Block && !scene.frame.gantt.isEmpty()) {
-        drawFlowThrough(painter, scene, focus);
+    painter.save();
+    QRegion outsideBreaks(scene.frame.all.toRect());
+    for (int index = 0; index < std::ssize(scene.frame.time.hidden); ++index) {
+        outsideBreaks -= breakRect(scene, index).toRect();
     }
-    drawRankMemory(painter, scene, scene.hovered.kind == Target::Kind::Memory ? scene.hovered : focus);
-    drawSelection(painter, scene);
-    outlineTarget(painter, scene, scene.hovered, QPen(scene.palette.text, 1));
+    painter.setClipRegion(outsideBreaks);
+    scene.drag ? drawBlockDrag(painter, scene) : drawFocus(painter, scene);
+    painter.restore();
+    if (scene.hovered.kind == Target::Kind::Break) {
+        painter.fillRect(breakRect(scene, scene.hovered.index), withAlpha(scene.palette.accent, 0.12));
+    }
+    drawMarks(painter, scene);
     drawRulers(painter, scene);
+    if (scene.playhead && !scene.drag) {
+        drawPlayhead(painter, scene);
+    }
     if (scene.dimmed) {
         painter.fillRect(scene.frame.all, withAlpha(scene.palette.background, 0.65));
     }
@@ -246,6 +337,11 @@ void drawOverview(QPainter& painter, const Scene& scene, const QImage& image) {
     painter.drawImage(strip, image);
     const double left = std::min(scale.pixel(scene.frame.time.values.start), strip.right() - 3);
     const double right = std::max(scale.pixel(scene.frame.time.values.end), left + 3);
+    for (const Interval& fold : scene.frame.time.hidden) {
+        painter.fillRect(
+            QRectF(QPointF(scale.pixel(fold.start), strip.top()), QPointF(scale.pixel(fold.end), strip.bottom())),
+            QBrush(scene.palette.background, Qt::BDiagPattern));
+    }
     const QColor veil = withAlpha(scene.palette.background, 0.6);
     painter.fillRect(QRectF(strip.topLeft(), QPointF(left, strip.bottom())), veil);
     painter.fillRect(QRectF(QPointF(right, strip.top()), strip.bottomRight()), veil);

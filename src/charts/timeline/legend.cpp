@@ -3,6 +3,7 @@
 #include "charts/plots/memory_charts.h"
 #include "charts/timeline/bubble_bars.h"
 #include "charts/timeline/gantt_chart.h"
+#include "charts/timeline/merged_strip.h"
 
 #include <QObject>
 
@@ -171,13 +172,18 @@ Legend ganttLegend(const Scene& scene) {
         addIf(contents.lanes[kind++] && std::ranges::count(legend.entries, name, &LegendEntry::text) == 0,
               {name, {palette.span(lane.colour)}});
     }
+    addIf(isMixed(scene, scene.tracks.front()),
+          {QObject::tr("Many blocks"), {mergedColour(palette, blend(palette.forward, palette.backward, 2.0 / 3))}});
     addIf(true, {QObject::tr("Idle"), {palette.lane}});
     addIf(scene.view.criticalPath, {QObject::tr("Critical path"), {palette.criticalPath}, LegendEntry::Mark::Outline});
-    addIf(contents.deadlock, {QObject::tr("Never starts: an arrow points at what it waits for"),
-                              {palette.danger},
-                              LegendEntry::Mark::Outline});
-    if (isMerged(scene, scene.tracks.front())) {
-        legend.note = QObject::tr("Narrow blocks are merged; paler means more idle");
+    addIf(contents.deadlock && !scene.drag, {QObject::tr("Never starts: an arrow points at what it waits for"),
+                                             {palette.danger},
+                                             LegendEntry::Mark::Outline});
+    if (!scene.frame.time.hidden.empty()) {
+        legend.note = scene.surface.document ? QObject::tr("The marked period repeats")
+                                             : QObject::tr("Click the break to unfold");
+    } else if (isMerged(scene, scene.tracks.front())) {
+        legend.note = QObject::tr("Narrow blocks are merged; fainter means more idle");
     } else if (scene.frame.rowHeight >= 12) {
         legend.note = byKind && contents.chunks > 1 ? QObject::tr("Numbers are micro-batches, shades are chunks")
                                                     : QObject::tr("Numbers are micro-batches");
@@ -211,7 +217,7 @@ Legend barsLegend(const Scene& scene) {
 }
 
 Legend memoryLegend(const Scene& scene) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     const StageCosts& costs = track.evaluation().costs;
     const Palette& palette = scene.palette;
     Legend legend{QObject::tr("Memory over time"), scene.tracks.size() > 1 ? track.title() : QString()};
@@ -245,7 +251,7 @@ Legend memoryLegend(const Scene& scene) {
 }
 
 Legend peaksLegend(const Scene& scene) {
-    const Track& track = scene.tracks[scene.memoryTrack()];
+    const Track& track = scene.tracks[scene.subject()];
     const auto over = std::ranges::count(track.analysis().ranks, false, &RankAnalysis::fits);
     Legend legend{QObject::tr("Peak by rank"), over > 0 ? QObject::tr("%1 over the limit").arg(over) : QString()};
     std::array<bool, memoryPartCount> occurs{};
@@ -258,14 +264,6 @@ Legend peaksLegend(const Scene& scene) {
         if (occurs[part]) {
             legend.entries.push_back(
                 {memoryPartName(track.evaluation(), part), {memoryPartColour(scene.palette, part)}});
-        }
-    }
-    if (!scene.frame.rowPeaks.isNull()) {
-        legend.heading = QObject::tr("Peak memory");
-        if (const auto limit = track.evaluation().costs.memoryLimit; limit && scene.tracks.size() == 1) {
-            legend.subheading = QObject::tr("limit %1").arg(memoryText(*limit, track.timeline().units));
-        } else {
-            legend.subheading.clear();
         }
     }
     return legend;

@@ -3,6 +3,8 @@
 #include "charts/timeline/block_painter.h"
 #include "charts/timeline/gantt_chart.h"
 
+#include <numeric>
+
 namespace bubblescope::charts {
 namespace {
 
@@ -38,21 +40,31 @@ struct Bands {
     }
 };
 
-Bands bandsOfMix(const RankIndex& index, std::pair<int, int> window, const std::array<QRgb, WorkKinds>& colours,
-                 int height) {
-    const auto& before = index.mix[window.first];
-    const auto& after = index.mix[window.second];
-    std::array<double, WorkKinds> sums{};
+/// The mean colour of a run of blocks, darkened so that it is no one kind's, and so that idle time stands out from it.
+QRgb colourOfMix(const RankIndex& index, std::pair<int, int> window, const Palette& palette) {
+    QRgb mean = 0;
     double total = 0;
     for (std::size_t work = 0; work < WorkKinds; ++work) {
-        sums[work] = total += after[work] - before[work];
+        const double time = index.mix[window.second][work] - index.mix[window.first][work];
+        total += time;
+        mean = time > 0 ? mixRgb(mean, workColour(palette, static_cast<Work>(work)).rgb(), time / total) : mean;
     }
-    Bands bands;
-    for (std::size_t work = 0; work < WorkKinds && total > 0; ++work) {
-        // The offset keeps an exact half from rounding up in one column and down in the next.
-        bands.add(colours[work], static_cast<int>(sums[work] / total * height + 0.499));
+    return mergedColour(palette, mean).rgb();
+}
+
+/// How busy a run of blocks is, if each of its gaps is shorter than `visibleGap`. Such gaps, drawn one by one, would
+/// beat against the pixels and make stripes.
+std::optional<double> evenShareOf(const RankIndex& index, const std::vector<Block>& blocks, std::pair<int, int> window,
+                                  double visibleGap) {
+    const auto after = static_cast<std::size_t>(window.second) * RankIndex::mixStride;
+    if (window.first == 0 || after >= blocks.size() ||
+        *std::max_element(index.longestGaps.begin() + window.first - 1, index.longestGaps.begin() + window.second) >=
+            visibleGap) {
+        return std::nullopt;
     }
-    return bands;
+    const auto workBefore = [&](int stride) { return std::reduce(index.mix[stride].begin(), index.mix[stride].end()); };
+    return (workBefore(window.second) - workBefore(window.first)) /
+           (blocks[after].start - blocks[static_cast<std::size_t>(window.first) * RankIndex::mixStride].start);
 }
 
 /// The column of one block at a time inside it, as BlockPainter would draw it.
@@ -78,19 +90,14 @@ Bands bandsOfBlock(const Scene& scene, const Track& track, const BlockColours& c
     return bands;
 }
 
-} // namespace
-
-void drawMergedRow(QPainter& painter, const Scene& scene, const GanttRow& row) {
+void drawMergedPiece(QPainter& painter, const Scene& scene, const GanttRow& row, const Scale& piece) {
     const Track& track = scene.tracks[row.track];
     const RankIndex& index = track.index(row.rank);
     const std::vector<Block>& blocks = track.lanes(row.rank).blocks;
-    const Interval range = scene.frame.time.values;
+    const Interval range = piece.values;
+    const QRectF rect = scene.pieceRect(piece, row.compute);
     const BlockColours colours(scene, row.track, false);
-    std::array<QRgb, WorkKinds> workColours{};
-    for (std::size_t work = 0; work < WorkKinds; ++work) {
-        workColours[work] = workColour(scene.palette, static_cast<Work>(work)).rgb();
-    }
-    QImage image(deviceSize(scene, row.compute), QImage::Format_RGB32);
+    QImage image(deviceSize(scene, rect), QImage::Format_RGB32);
     const int width = image.width();
     const int height = image.height();
     const QRgb idle = scene.palette.lane.rgb();
@@ -98,20 +105,24 @@ void drawMergedRow(QPainter& painter, const Scene& scene, const GanttRow& row) {
     auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
     const double step = range.length() / width;
     const double pixelsPerUnit = scene.frame.time.pixelsPerUnit();
-    const bool banded = scene.view.colouring == Colouring::Kind && track.contents().meanBlock * pixelsPerUnit < 2;
+    const bool mixes = isMixed(scene, track);
 
     std::pair<int, int> window{-1, -1};
+    std::optional<double> evenShare;
     Bands mixed;
     Bands single;
     sweepColumns(index.blocks, range, width, [&](int column, double busy, int first, int next) {
         const int last = std::min(next, index.blocks.size() - 1);
         const Bands* bands = &mixed;
-        if (banded && (last - first > 1 || blocks[first].length() * pixelsPerUnit < 6)) {
+        if (mixes && (last - first > 1 || blocks[first].length() * pixelsPerUnit < 6)) {
             const std::pair around{first / RankIndex::mixStride, last / RankIndex::mixStride + 1};
             if (around != window) {
                 window = around;
-                mixed = bandsOfMix(index, window, workColours, height);
+                mixed = {};
+                mixed.add(colourOfMix(index, window, scene.palette), height);
+                evenShare = evenShareOf(index, blocks, window, step);
             }
+            busy = evenShare.value_or(busy);
         } else {
             const double time = range.start + step * (column + 0.5);
             const bool laterIsNearer = blocks[last].start - time < time - blocks[first].end;
@@ -120,14 +131,30 @@ void drawMergedRow(QPainter& painter, const Scene& scene, const GanttRow& row) {
         }
         int y = 0;
         for (std::size_t band = 0; band < bands->count; ++band) {
-            const QRgb colour = mixRgb(idle, bands->colours[band], busy);
+            const QRgb colour = mixRgb(idle, bands->colours[band], busy * busy);
             for (; y < bands->ends[band]; ++y) {
                 pixels[y * width + column] = colour;
             }
         }
     });
     image.setDevicePixelRatio(scene.surface.pixelRatio);
-    painter.drawImage(row.compute, image);
+    painter.drawImage(rect, image);
+}
+
+} // namespace
+
+bool isMixed(const Scene& scene, const Track& track) {
+    return scene.view.colouring == Colouring::Kind && track.contents().meanBlock * scene.frame.time.pixelsPerUnit() < 2;
+}
+
+QColor mergedColour(const Palette& palette, const QColor& mean) {
+    return blend(mean, palette.theme == Theme::Light ? QColor(0x747fbd) : QColor(0x6670ad), 0.68);
+}
+
+void drawMergedRow(QPainter& painter, const Scene& scene, const GanttRow& row) {
+    for (const Scale& piece : scene.frame.time.pieces()) {
+        drawMergedPiece(painter, scene, row, piece);
+    }
 }
 
 void drawCoverage(QPainter& painter, const Scene& scene, const QRectF& lane, const Coverage& spans,
@@ -135,16 +162,19 @@ void drawCoverage(QPainter& painter, const Scene& scene, const QRectF& lane, con
     if (spans.size() == 0 || lane.isEmpty()) {
         return;
     }
-    QImage image(deviceSize(scene, lane).width(), 1, QImage::Format_ARGB32_Premultiplied);
-    image.fill(0);
-    auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
     const QRgb rgb = colour.rgb() & RGB_MASK;
     const int alpha = colour.alpha();
-    sweepColumns(spans, scene.frame.time.values, image.width(), [&](int column, double share, int, int) {
-        pixels[column] = qPremultiply(rgb | static_cast<QRgb>(std::max(share, faintest) * alpha) << 24);
-    });
-    // SVG and PDF viewers blur the edges of an image that they stretch.
-    painter.drawImage(lane, scene.surface.vector ? image.scaled(deviceSize(scene, lane)) : image);
+    for (const Scale& piece : scene.frame.time.pieces()) {
+        const QRectF rect = scene.pieceRect(piece, lane);
+        QImage image(deviceSize(scene, rect).width(), 1, QImage::Format_ARGB32_Premultiplied);
+        image.fill(0);
+        auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
+        sweepColumns(spans, piece.values, image.width(), [&](int column, double share, int, int) {
+            pixels[column] = qPremultiply(rgb | static_cast<QRgb>(std::max(share, faintest) * alpha) << 24);
+        });
+        // SVG and PDF viewers blur the edges of an image that they stretch.
+        painter.drawImage(rect, scene.surface.vector ? image.scaled(deviceSize(scene, rect)) : image);
+    }
 }
 
 QImage overviewImage(const Scene& scene) {

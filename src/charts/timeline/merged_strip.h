@@ -4,8 +4,11 @@
 
 namespace bubblescope::charts {
 
-/// Draws a row one pixel column at a time, each shaded by how busy it is. Where a column holds several blocks, it
-/// shows their kinds as bands: a mean of their colours would look like one kind.
+/// Whether a pixel column holds several blocks, so that it has one calm colour instead of theirs.
+bool isMixed(const Scene& scene, const Track& track);
+QColor mergedColour(const Palette& palette, const QColor& mean);
+
+/// Draws a row one pixel column at a time. A column fades by the square of its busy share, so small bubbles show.
 void drawMergedRow(QPainter& painter, const Scene& scene, const GanttRow& row);
 
 /// Shades the lane by how much of each pixel column the spans cover. Any that is touched is at least `faintest`.

@@ -33,6 +33,19 @@ Interval Scene::visibleRange() const {
     return {start, start + length};
 }
 
+int Scene::subject() const {
+    return static_cast<int>(std::ranges::find(tracks, Track::Role::Simulated, &Track::role) - tracks.begin());
+}
+
+std::vector<int> Scene::selectedBlocks() const {
+    if (selected.kind != Target::Kind::Block) {
+        return {};
+    }
+    std::vector blocks{selected.index};
+    blocks.insert(blocks.end(), alsoSelected.begin(), alsoSelected.end());
+    return blocks;
+}
+
 Units Scene::units() const {
     const auto physical = [](const Track& track) { return track.timeline().units == Units::Physical; };
     return std::ranges::all_of(tracks, physical) ? Units::Physical : Units::UsersOwn;
@@ -65,9 +78,32 @@ std::optional<Interval> Scene::spanOf(const Target& target) const {
         return lanes.transfers[target.index];
     case Target::Kind::Span:
         return lanes.spansOf(target.lane)[target.index];
+    case Target::Kind::Layer:
+    case Target::Kind::Operator: {
+        const Block& block = lanes.blocks[target.index];
+        const Slice& slice = sliceOf(target);
+        return Interval{block.start + slice.start, block.start + slice.end};
+    }
     default:
         return std::nullopt;
     }
+}
+
+const Slice& Scene::sliceOf(const Target& target) const {
+    const Track& track = tracks[target.track];
+    const BlockContents& contents = track.detail(target.rank).contentsOf(track.timeline().at(target.block()));
+    return (target.kind == Target::Kind::Layer ? contents.layers : contents.operators)[target.slice];
+}
+
+QRectF Scene::pieceRect(const Scale& piece, const QRectF& lane) const {
+    return {QPointF(surface.snapped(piece.from), lane.top()), QPointF(surface.snapped(piece.to), lane.bottom())};
+}
+
+std::pair<int, int> Scene::blocksIn(const GanttRow& row, const Interval& range) const {
+    const std::vector<Block>& blocks = tracks[row.track].lanes(row.rank).blocks;
+    const auto first = std::ranges::partition_point(blocks, [&](const Block& each) { return each.end <= range.start; });
+    const auto end = std::ranges::partition_point(blocks, [&](const Block& each) { return each.start < range.end; });
+    return {static_cast<int>(first - blocks.begin()), static_cast<int>(end - blocks.begin())};
 }
 
 } // namespace bubblescope::charts

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::array colouringNames{"kind", "microbatch", "slack"};
 constexpr std::array breakdownNames{"when", "why"};
-constexpr std::array<std::pair<const char*, bool ViewState::*>, 5> viewSwitches{{
+constexpr std::array<std::pair<const char*, bool ViewState::*>, 6> viewSwitches{{
+    {"folded", &ViewState::folded},
     {"percent", &ViewState::percent},
     {"critical_path", &ViewState::criticalPath},
     {"timeline", &ViewState::showTimeline},
@@ -32,6 +33,16 @@ int viewCount(const Json& value, int largest) {
     return value.is_number() ? static_cast<int>(std::clamp<double>(value.get<double>(), 0, largest)) : 0;
 }
 
+std::set<int> viewRanks(const Json& list) {
+    std::set<int> ranks;
+    for (const Json& rank : list) {
+        if (rank.is_number_integer() && rank >= 0 && rank < limits::pipelineRanks) {
+            ranks.insert(rank.get<int>());
+        }
+    }
+    return ranks;
+}
+
 } // namespace
 
 Json writeViewState(const ViewState& state) {
@@ -39,7 +50,8 @@ Json writeViewState(const ViewState& state) {
               {"breakdown", breakdownNames[static_cast<std::size_t>(state.breakdown)]},
               {"row_height", state.rowHeight},
               {"first_row", state.firstRow},
-              {"pinned_ranks", state.pinnedRanks}};
+              {"pinned_ranks", state.pinnedRanks},
+              {"opened_ranks", state.openedRanks}};
     for (const auto& [key, member] : viewSwitches) {
         json[key] = state.*member;
     }
@@ -61,11 +73,8 @@ ViewState readViewState(const Json& json) {
             state.*member = at(key).get<bool>();
         }
     }
-    for (const Json& rank : at("pinned_ranks")) {
-        if (rank.is_number_integer() && rank >= 0 && rank < limits::pipelineRanks) {
-            state.pinnedRanks.insert(rank.get<int>());
-        }
-    }
+    state.pinnedRanks = viewRanks(at("pinned_ranks"));
+    state.openedRanks = viewRanks(at("opened_ranks"));
     const Json range = at("range");
     if (range.is_array() && range.size() == 2 && range[0].is_number() && range[1].is_number() && range[0] < range[1]) {
         state.range = Interval{range[0].get<double>(), range[1].get<double>()};

@@ -26,6 +26,8 @@ struct ViewState {
     int rowHeight = 0; ///< In pixels; 0 fits the rows to the space.
     int firstRow = 0;
     std::set<int> pinnedRanks;
+    std::set<int> openedRanks; ///< Those that show their lanes.
+    bool folded = true;        ///< A steady state shows as one period, where the blocks would be too narrow to read.
 
     bool operator==(const ViewState&) const = default;
 };

@@ -43,7 +43,7 @@ ExportDialog::ExportDialog(Document& document, ExportSource source, QWidget* par
     m_ui->progress->hide();
     m_ui->timeline->setChecked(m_source.view.showTimeline);
     m_ui->bubbles->setChecked(m_source.view.showBubbles);
-    m_ui->memory->setChecked(m_source.view.showMemory);
+    m_ui->memory->setChecked(true);
     m_ui->range->setCurrentIndex(m_source.view.range ? 1 : 0);
     // Paper is white, whatever the window's theme.
     m_ui->colours->setCurrentIndex(m_source.colours.colourBlindSafe ? 2 : 0);

@@ -37,7 +37,11 @@ QStringList shortcutRows(const QList<QAction*>& actions, const QString& submenu 
 QStringList mouseRows() {
     return {shortcutRow(QObject::tr("Ctrl+wheel"), QObject::tr("Zoom at the pointer")),
             shortcutRow(QObject::tr("Wheel"), QObject::tr("Scroll the ranks, or zoom if all show")),
-            shortcutRow(QObject::tr("Drag"), QObject::tr("Measure a span")),
+            shortcutRow(QObject::tr("Drag a block"), QObject::tr("Move it along its rank")),
+            shortcutRow(QObject::tr("Alt+drag"), QObject::tr("Measure a span; so does a drag from a gap")),
+            shortcutRow(QObject::tr("Drag on the axis"), QObject::tr("Move the playhead")),
+            shortcutRow(QObject::tr("Ctrl+click"), QObject::tr("Select one more block")),
+            shortcutRow(QObject::tr("Shift+click"), QObject::tr("Select all blocks up to it")),
             shortcutRow(QObject::tr("Ctrl+drag"), QObject::tr("Zoom to a range")),
             shortcutRow(QObject::tr("Shift+drag"), QObject::tr("Pan; so does the right button"))};
 }

@@ -47,15 +47,7 @@ void Opener::read(const LoadRequest& request, const std::function<void(Project)>
         watched.progress = progress;
         return load(watched);
     };
-    const auto deliver = [this, request, done](Project project) {
-        const auto& measured = project.scenarios[0].measured;
-        const bool isNewTrace =
-            measured && measured->trace && measured != request.base.measured && project.view == "{}";
-        done(std::move(project));
-        if (isNewTrace) {
-            emit traceOpened();
-        }
-    };
+
     const auto askOrReport = [this, request, done](const Diagnostic& failure) {
         if (!TraceDialog::canMend(failure)) {
             m_notices.postFailure(tr("Nothing was opened. %1").arg(sentenceOf(failure)));
@@ -68,7 +60,7 @@ void Opener::read(const LoadRequest& request, const std::function<void(Project)>
             read(mended, done);
         }
     };
-    m_document.jobs().run(this, tr("Opening"), work, deliver, askOrReport);
+    m_document.jobs().run(this, tr("Opening"), work, done, askOrReport);
 }
 
 void Opener::open(const QStringList& paths) {

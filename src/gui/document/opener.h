@@ -28,9 +28,6 @@ public:
     void reload() { m_sources.reload(); }
     void giveVariable(const std::string& name, const std::string& value);
 
-signals:
-    void traceOpened();
-
 private:
     void read(const LoadRequest& request, const std::function<void(Project)>& done);
     void offerReopening();

@@ -59,7 +59,7 @@ void EstimatePanel::showSubject() {
         m_ui->table->setTable(rankSplitTable(*m_explanation, m_units));
     } else {
         m_ui->note->setText(
-            tr("One micro-batch on one device, without recompute. The Sharding panel has the collectives."));
+            tr("One micro-batch on one device, without recompute. The Sharding tab has the collectives."));
         m_ui->table->setTable(operatorTable(m_layers[layer], m_units));
     }
 }

@@ -10,7 +10,7 @@ namespace bubblescope {
 SelectionPanel::SelectionPanel(Document& document, QWidget* parent) : QTextBrowser(parent), m_document(document) {
     setAccessibleName(tr("Selection"));
     setOpenLinks(false);
-    QTextBrowser::document()->setDocumentMargin(10);
+    QTextBrowser::document()->setDocumentMargin(8);
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
         if (link.toString() == "#sensitivity") {
             measureSensitivity();
@@ -60,14 +60,16 @@ void SelectionPanel::changeEvent(QEvent* event) {
 }
 
 void SelectionPanel::refresh() {
-    emit filled(!m_selection.isEmpty() || m_measured);
     if (!m_selection.isEmpty()) {
         setHtml(m_selection);
     } else if (m_measured) {
         setHtml(sensitivityHtml());
     } else {
         setHtml(tr("<p style='color:%1'>Click a block to follow its micro-batch, or a gap to see what the rank waits "
-                   "for.</p><p><a href='#sensitivity'>Which stage holds the step back?</a></p>")
+                   "for.</p><p style='color:%1'>Drag a block to change the order. Click the time axis to see one "
+                   "moment, or "
+                   "the arrow beside a rank for its lanes.</p><p><a href='#sensitivity'>Which stage holds the step "
+                   "back?</a></p>")
                     .arg(palette().color(QPalette::PlaceholderText).name()));
     }
 }

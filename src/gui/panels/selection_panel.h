@@ -19,8 +19,6 @@ public:
 signals:
     /// A name for TimelineView::goTo().
     void linkChosen(const QString& name);
-    /// Whether it has more to say than how to select something.
-    void filled(bool hasContent);
 
 protected:
     void changeEvent(QEvent* event) override;

@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cluster/device.h"
 #include "frameworks/key_choices.h"
 #include "gui/setup/typed_numbers.h"
@@ -128,6 +129,9 @@ Json settingValue(const std::string& key, const QString& text) {
     try {
         if (key.starts_with("search.") && text.contains("..")) {
             return valueAt(writeSettings(withSearchValues({}, key.substr(key.find('.') + 1), text.toStdString())), key);
+        }
+        if (const auto count = key == "training.token_budget" ? parseCount(text.toStdString()) : std::nullopt) {
+            return numberValue(*count);
         }
         return valueOfType(schemaOf(key), text.trimmed());
     } catch (const Refusal& refusal) {

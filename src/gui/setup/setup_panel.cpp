@@ -1,5 +1,7 @@
 #include "gui/setup/setup_panel.h"
 
+#include "frameworks/option_names.h"
+#include "gui/setup/command_matches.h"
 #include "gui/setup/setting_field.h"
 #include "gui/setup/setting_rules.h"
 #include "gui/setup/setting_text.h"
@@ -26,9 +28,18 @@ bool suitsAField(const std::string& key, const Json& schema) {
 }
 
 bool matchesFilter(const SettingField& field, const QString& filter) {
-    const QString text =
+    if (filter.isEmpty()) {
+        return true;
+    }
+    QString text =
         field.label() + ' ' + QString::fromStdString(field.key()) + ' ' + field.editor()->accessibleDescription();
-    return std::ranges::all_of(filter.split(' '),
+    for (const std::string& name : optionNamesOf(field.key())) {
+        text += ' ' + QString::fromStdString(name);
+    }
+    // A pasted flag may bring its value along, and scripts write a flag's name with either sign.
+    const QString wanted = filter.startsWith("--") ? filter.mid(2).section(' ', 0, 0).section('=', 0, 0) : filter;
+    text.replace('-', '_');
+    return std::ranges::all_of(QString(wanted).replace('-', '_').split(' '),
                                [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
 }
 
@@ -65,6 +76,8 @@ SetupPanel::SetupPanel(Document& document, QWidget* parent)
             refresh();
         });
     }
+    connect(&document, &Document::wasReset, m_ui->filter, &QLineEdit::clear);
+    connect(m_ui->filter, &QLineEdit::returnPressed, this, &SetupPanel::takeFirstMatch);
     connect(m_ui->filter, &QLineEdit::textChanged, this, &SetupPanel::refresh);
     connect(&document, &Document::problemsChanged, this, &SetupPanel::refresh);
     refresh();
@@ -144,14 +157,33 @@ void SetupPanel::focusFilter() {
     m_ui->filter->selectAll();
 }
 
+void SetupPanel::offerCommandsOf(const QMenuBar& menus) {
+    m_commands = new CommandMatches(menus, this);
+    m_ui->sections->insertWidget(static_cast<int>(m_sections.size()), m_commands);
+    connect(m_commands, &CommandMatches::chosen, m_ui->filter, &QLineEdit::clear);
+}
+
+void SetupPanel::takeFirstMatch() {
+    for (const Section& section : m_sections) {
+        if (const auto first = std::ranges::find_if(section.fields, &QWidget::isVisible);
+            first != section.fields.end()) {
+            return (*first)->setFocus(Qt::ShortcutFocusReason);
+        }
+    }
+    if (m_commands != nullptr) {
+        m_commands->runFirst();
+    }
+}
+
 void SetupPanel::refresh() {
     const Json settings = writeSettings(m_document.scenario());
     const Diagnostics problems = m_document.problems();
     for (const Section& section : m_sections) {
         refreshSection(section, settings, problems);
     }
+    const bool anyCommand = m_commands != nullptr && m_commands->showMatches(m_ui->filter->text().trimmed());
     m_ui->noMatch->setVisible(
-        std::ranges::all_of(m_sections, [](const Section& each) { return each.box->isHidden(); }));
+        !anyCommand && std::ranges::all_of(m_sections, [](const Section& each) { return each.box->isHidden(); }));
 }
 
 void SetupPanel::refreshSection(const Section& section, const Json& settings, const Diagnostics& problems) {

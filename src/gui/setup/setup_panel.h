@@ -7,6 +7,7 @@
 #include <memory>
 
 class QGroupBox;
+class QMenuBar;
 class QPushButton;
 
 namespace Ui {
@@ -15,6 +16,7 @@ class SetupPanel;
 
 namespace bubblescope {
 
+class CommandMatches;
 class SettingField;
 
 /// Every setting of the current scenario. The form places the usual ones in sections; each section's `covers`
@@ -30,6 +32,8 @@ public:
     /// Shows and focuses that field. False when there is none.
     bool reveal(const std::string& key);
     void focusFilter();
+    /// The filter then finds these menus' commands too.
+    void offerCommandsOf(const QMenuBar& menus);
 
 private:
     struct Section {
@@ -40,12 +44,14 @@ private:
     };
 
     void addRemainingFields(const std::string& key, const Json& schema);
+    void takeFirstMatch();
     void refresh();
     void refreshSection(const Section& section, const Json& settings, const Diagnostics& problems);
 
     Document& m_document;
     std::unique_ptr<Ui::SetupPanel> m_ui;
     std::vector<Section> m_sections;
+    CommandMatches* m_commands = nullptr;
 };
 
 } // namespace bubblescope

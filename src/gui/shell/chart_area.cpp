@@ -1,26 +1,20 @@
 #include "gui/shell/chart_area.h"
 
+#include "charts/interaction/timeline_tools.h"
 #include "charts/interaction/timeline_view.h"
+#include "evaluate/order_trial.h"
 #include "gui/setup/missing_prompt.h"
-#include "gui/shell/headline.h"
-
-#include <QBoxLayout>
+#include "gui/widgets/plain_text.h"
 
 namespace bubblescope {
 
 ChartArea::ChartArea(Document& document, QWidget* parent)
-    : QStackedWidget(parent), m_document(document), m_charts(new QWidget(this)), m_timeline(new TimelineView(m_charts)),
+    : QStackedWidget(parent), m_document(document), m_timeline(new TimelineView(this)),
       m_prompt(new MissingPrompt(document, this)) {
     setObjectName("chartArea");
-    auto* column = new QVBoxLayout(m_charts);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    auto* headline = new Headline(document, m_charts);
-    connect(headline, &Headline::problemsRequested, this, &ChartArea::problemsRequested);
-    column->addWidget(headline);
-    column->addWidget(m_timeline, 1);
     addWidget(m_prompt);
-    addWidget(m_charts);
+    addWidget(m_timeline);
+    connectEditors();
 
     m_patience.setSingleShot(true);
     m_patience.setInterval(150);
@@ -40,30 +34,76 @@ void ChartArea::showInstead(Evaluations evaluations) {
     refresh();
 }
 
-void ChartArea::refresh() {
-    const Outcome& outcome = m_document.outcome();
-    Evaluations wanted = m_instead;
-    if (wanted.empty() && outcome.evaluation) {
-        wanted.push_back(outcome.evaluation);
-        for (int index = 0; m_stacked && index < m_document.count(); ++index) {
-            const Outcome& other = m_document.outcome(index);
-            if (index != m_document.current() && other.evaluation && !other.refusal) {
-                wanted.push_back(other.evaluation);
-            }
+void ChartArea::connectEditors() {
+    charts::TimelineTools& tools = m_timeline->tools();
+    connect(&tools.order, &charts::OrderEditor::edited, this, [this](const Order& order, const QString& undoText) {
+        m_aheadOfDocument = true;
+        commit([&](const Scenario& scenario) { return withOrder(scenario, order); }, undoText);
+    });
+    connect(&tools.marks, &charts::MarkEditor::changed, this,
+            [this](const charts::AnnotationChange& change, const QString& undoText) {
+                commit(
+                    [&](Scenario scenario) {
+                        change(scenario.annotations);
+                        return scenario;
+                    },
+                    undoText);
+            });
+    connect(&tools.order, &charts::OrderEditor::refused, this,
+            [this](const QString& reason) { emit refused(sentenceOf(reason.toStdString())); });
+    connect(&tools.marks, &charts::MarkEditor::refused, this, &ChartArea::refused);
+}
+
+void ChartArea::commit(const std::function<Scenario(const Scenario&)>& edit, const QString& undoText) {
+    if (const auto failure = failureOf([&] {
+            Scenario edited = edit(m_document.scenario());
+            m_lastEdit = edited;
+            m_document.replace(std::move(edited), undoText);
+        })) {
+        emit refused(sentenceOf(*failure));
+    }
+    refresh();
+}
+
+ChartArea::Evaluations ChartArea::wanted() const {
+    const std::shared_ptr<const Evaluation>& own = m_document.outcome().evaluation;
+    if (!m_instead.empty() || !own) {
+        return m_instead;
+    }
+    Evaluations wanted{own};
+    for (int index = 0; index < m_document.count(); ++index) {
+        const Outcome& other = m_document.outcome(index);
+        if (index != m_document.current() && other.evaluation && !other.refusal &&
+            (m_stacked || (wanted.size() == 1 && isDrawnBefore(other.evaluation->scenario, own->scenario)))) {
+            wanted.push_back(other.evaluation);
         }
     }
-    if (wanted != m_shown) {
-        m_shown = std::move(wanted);
+    return wanted;
+}
+
+void ChartArea::refresh() {
+    const Outcome& outcome = m_document.outcome();
+    if (Evaluations evaluations = wanted(); evaluations != m_shown || (m_aheadOfDocument && !outcome.pending)) {
+        m_aheadOfDocument = false;
+        m_shown = std::move(evaluations);
+        m_timeline->controller().setEditable(m_instead.empty());
         m_timeline->setEvaluations(m_shown);
     }
-    setCurrentWidget(m_shown.empty() ? m_prompt : m_charts);
+    // While another change is being simulated, the order on the charts is not the scenario's.
+    m_timeline->controller().setEditable(m_instead.empty() &&
+                                         (!outcome.pending || m_lastEdit == m_document.scenario()));
+    setCurrentWidget(m_shown.empty() ? static_cast<QWidget*>(m_prompt) : m_timeline);
     if (hasFocus() && !m_shown.empty()) {
         m_timeline->setFocus();
     }
     if (!outcome.pending) {
+        m_lastEdit.reset();
+        if (std::exchange(m_hadFigures, !m_shown.empty()) && m_shown.empty()) {
+            emit figuresWithdrawn();
+        }
         m_patience.stop();
         setDimmed(m_document.obstacle().has_value());
-    } else if (!m_patience.isActive()) {
+    } else if (!m_patience.isActive() && m_lastEdit != m_document.scenario()) {
         m_patience.start();
     }
 }

@@ -22,7 +22,8 @@ constexpr int tileGap = 26;
 
 Headline::Headline(Document& document, QWidget* parent)
     : QWidget(parent), m_document(document), m_row(new QHBoxLayout), m_figures(new QWidget(this)),
-      m_change(plainLabel(this, "muted")), m_sentence(plainLabel(this)), m_launch(new QLabel(this)) {
+      m_words(new QWidget(this)), m_change(plainLabel(this, "muted")), m_sentence(plainLabel(this)),
+      m_launch(new QLabel(this)) {
     m_row->setContentsMargins({});
     m_row->setSpacing(tileGap);
     m_row->addStretch();
@@ -33,16 +34,21 @@ Headline::Headline(Document& document, QWidget* parent)
     m_sentence->setMinimumWidth(1);
     m_sentence->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_change->setObjectName("change");
-    auto* words = new QHBoxLayout;
+    auto* words = new QHBoxLayout(m_words);
+    words->setContentsMargins({});
     words->setSpacing(tileGap);
     words->addWidget(m_sentence, 1);
+    words->addWidget(m_launch, 1);
     words->addWidget(m_change, 0, Qt::AlignTop);
     auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(headlineMargin, 8, headlineMargin, 2);
-    column->setSpacing(5);
+    column->setContentsMargins(headlineMargin, 6, headlineMargin, 0);
+    column->setSpacing(3);
     column->addWidget(m_figures);
-    column->addLayout(words);
-    column->addWidget(m_launch);
+    column->addWidget(m_words);
+    m_words->setFixedHeight(2 * fontMetrics().lineSpacing() + 2);
+    m_sentence->setAlignment(Qt::AlignTop);
+    m_launch->setAlignment(Qt::AlignTop);
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     m_launch->setObjectName("launch");
     m_launch->setProperty("role", "error");
     m_launch->setWordWrap(true);
@@ -60,6 +66,10 @@ void Headline::refresh() {
     }
     m_shown = evaluation;
     m_shownTab = tab;
+    if (evaluation || !m_document.outcome().pending) {
+        setVisible(evaluation != nullptr);
+    }
+    m_figures->setEnabled(evaluation != nullptr);
     if (!evaluation) {
         return;
     }
@@ -75,10 +85,22 @@ void Headline::refresh() {
     const bool faulty =
         !obstacle && !evaluation->deadlock && !problems.empty() && problems[0].severity == Severity::Error;
     m_launch->setVisible(faulty);
+    m_sentence->setVisible(!faulty);
     if (faulty) {
-        m_launch->setText(tr("<b>Fix this before launching:</b> %1 <a href='problems'>All problems</a>")
-                              .arg(sentenceOf(problems[0]).toHtmlEscaped()));
+        m_launch->setText(
+            tr("<a href='problems'>Fix this before launching</a>: %1").arg(sentenceOf(problems[0]).toHtmlEscaped()));
     }
+}
+
+void Headline::preview(const std::shared_ptr<const Evaluation>& evaluation) {
+    // A drop is simulated next, and its figures stay until then.
+    if (evaluation || (m_shown && !m_document.outcome().pending)) {
+        showFigures(evaluation ? *evaluation : *m_shown);
+    }
+}
+
+void Headline::setSentenceShown(bool shown) {
+    m_words->setVisible(shown);
 }
 
 void Headline::showFigures(const Evaluation& evaluation) {
@@ -94,6 +116,7 @@ void Headline::showFigures(const Evaluation& evaluation) {
         }
         m_row->insertWidget(static_cast<int>(m_tiles.size()), box);
         m_tiles.push_back(tile);
+        m_figures->setFixedHeight(box->sizeHint().height());
     }
     m_used = figures.size();
     for (std::size_t index = 0; index < m_used; ++index) {
@@ -120,7 +143,7 @@ void Headline::showChange(const Evaluation* before, const Evaluation& after) {
 }
 
 QString Headline::definitions() const {
-    QStringList lines;
+    QStringList lines{m_sentence->text()};
     for (std::size_t index = 0; index < m_used; ++index) {
         if (m_tiles[index].box->isHidden()) {
             lines << m_tiles[index].box->accessibleName();

@@ -9,11 +9,16 @@ class QLabel;
 
 namespace bubblescope {
 
-/// The current scenario's main figures, what the last edit did to its step, and one sentence on its biggest loss.
+/// The current scenario's main figures, what the last edit did to its step, and one sentence on its biggest
+/// loss. Its height never changes, so the charts below it stay put.
 class Headline : public QWidget {
     Q_OBJECT
 public:
     explicit Headline(Document& document, QWidget* parent = nullptr);
+
+    /// Shows the figures of a drag in progress; null goes back to the document's.
+    void preview(const std::shared_ptr<const Evaluation>& evaluation);
+    void setSentenceShown(bool shown);
 
 signals:
     void problemsRequested();
@@ -39,6 +44,7 @@ private:
     Document& m_document;
     QHBoxLayout* m_row;
     QWidget* m_figures;
+    QWidget* m_words;
     QLabel* m_change;
     QLabel* m_sentence;
     QLabel* m_launch;

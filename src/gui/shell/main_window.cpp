@@ -8,6 +8,7 @@
 #include "gui/setup/setup_panel.h"
 #include "gui/setup/stage_grid.h"
 #include "gui/shell/chart_area.h"
+#include "gui/shell/headline.h"
 #include "gui/shell/job_bar.h"
 #include "gui/shell/panel_tabs.h"
 #include "gui/shell/scenario_tabs.h"
@@ -51,8 +52,11 @@ MainWindow::MainWindow()
       m_layout(*this, *m_ui), m_file(m_document, this, [this] { return viewText(); }), m_autosave(m_document, m_file),
       m_opener(m_document, m_file, *m_ui->notices) {
     buildWorkspace();
-    mountPanels();
+    mountTimeline();
+    mountDrawer();
+    mountViews();
     mountOptimisers();
+    mountMeasured();
     connectNotices();
     connectFileMenu();
     connectExports();
@@ -78,34 +82,35 @@ void MainWindow::buildWorkspace() {
     m_setup = new SetupPanel(m_document, this);
     m_tabs = new ScenarioTabs(m_document, this);
     m_charts = new ChartArea(m_document, this);
-    m_panels = new PanelTabs(m_document, this);
+    m_headline = new Headline(m_document, this);
+    m_views = new PanelTabs(m_document, tr("Views"), this);
+    m_views->setObjectName("views");
+    m_drawer = new PanelTabs(m_document, tr("Drawer"), this);
     m_selection = new SelectionPanel(m_document, this);
-    auto* side = new QTabWidget(this);
-    side->addTab(m_selection, tr("Selection"));
-    side->tabBar()->setFocusPolicy(Qt::NoFocus);
 
     m_ui->pages->addWidget(m_startPage);
     m_ui->pages->setCurrentWidget(m_startPage);
-    m_ui->workspace->insertWidget(0, m_setup);
     m_ui->tabRow->insertWidget(0, m_tabs);
-    m_ui->topColumn->addWidget(m_charts, 1);
-    m_ui->bottom->addWidget(m_panels);
-    m_ui->bottom->addWidget(side);
-    m_ui->workspace->setStretchFactor(1, 1);
-    m_ui->results->setStretchFactor(0, 1);
-    m_ui->bottom->setStretchFactor(0, 1);
+    m_ui->tabRow->insertWidget(m_ui->tabRow->count() - 1, &m_views->bar());
+    m_ui->tabRow->insertSpacing(m_ui->tabRow->count() - 1, 18);
+    m_ui->beside->insertWidget(0, m_setup);
+    m_ui->beside->setStretchFactor(1, 1);
+    m_ui->middleColumn->addWidget(m_headline);
+    m_ui->middleColumn->addWidget(m_views, 1);
+    m_ui->above->addWidget(m_drawer);
+    m_ui->above->setStretchFactor(0, 1);
+    m_ui->statusBar->addWidget(&m_drawer->bar());
+    m_layout.addPart(m_setup, m_ui->showSetup);
+    m_layout.addPart(m_drawer, m_ui->showDrawer);
+    m_layout.addPart(m_selection, m_ui->showSelection);
+    m_layout.addPart(m_ui->tabStrip);
+    m_layout.addPart(m_ui->statusBar);
     m_setupLine = plainLabel(this, "muted");
     m_setupLine->setIndent(12);
     m_setupLine->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_ui->statusBar->addWidget(m_setupLine, 1);
     m_ui->statusBar->addPermanentWidget(new JobBar(m_document.jobs(), this));
 
-    TimelineView* timeline = &m_charts->timeline();
-    timeline->setChartPalette(m_appearance.colours());
-    connect(&m_appearance, &Appearance::changed, timeline, &TimelineView::setChartPalette);
-    connect(timeline, &TimelineView::selectionChanged, m_selection, &SelectionPanel::showSelection);
-    connect(m_selection, &SelectionPanel::filled, &m_layout, &WindowLayout::setSelectionFilled);
-    connect(m_selection, &SelectionPanel::linkChosen, timeline, &TimelineView::goTo);
     connect(&m_charts->prompt(), &MissingPrompt::variableGiven, &m_opener, &Opener::giveVariable);
     connect(&m_charts->prompt(), &MissingPrompt::layeringRequested, m_ui->layerFiles, &QAction::trigger);
     connect(m_startPage, &StartPage::openRequested, m_ui->openFiles, &QAction::trigger);
@@ -155,19 +160,22 @@ void MainWindow::refreshState() {
     if (QWidget* page = open ? static_cast<QWidget*>(m_ui->workspace) : m_startPage;
         page != m_ui->pages->currentWidget()) {
         m_ui->pages->setCurrentWidget(page);
-        // Over the charts alone, a notice moves no field from under the pointer.
-        (open ? m_ui->topColumn : m_ui->column)->insertWidget(open ? 1 : 0, m_ui->notices);
+        // Below the views, a notice moves nothing from under the pointer.
+        (open ? m_ui->middleColumn : m_ui->column)->insertWidget(open ? -1 : 0, m_ui->notices);
+        m_ui->chartOnly->setChecked(false);
         m_ui->notices->show();
     }
+    m_drawer->bar().setVisible(open);
+    m_ui->listButton->setVisible(m_document.count() > 2);
     setWindowTitle(open ? m_file.name().simplified().replace("[*]", "[*][*]") + "[*]" : QString());
     setWindowModified(m_file.isModified());
     for (QAction* action :
          {m_ui->addFiles, m_ui->layerFiles, m_ui->save, m_ui->saveAs, m_ui->closeProject, m_ui->findSetting,
-          m_ui->copyScenario, m_ui->duplicate, m_ui->rename, m_ui->closeScenario, m_ui->focusChart, m_ui->nextPanel,
-          m_ui->copyMenu->menuAction(), m_ui->calibrate, m_ui->reloadSources}) {
+          m_ui->copyScenario, m_ui->duplicate, m_ui->rename, m_ui->closeScenario, m_ui->focusChart, m_ui->nextView,
+          m_ui->chartOnly, m_ui->applyToFile, m_ui->copyMenu->menuAction(), m_ui->calibrate, m_ui->reloadSources}) {
         action->setEnabled(open);
     }
-    for (QAction* action : {m_ui->nextScenario, m_ui->previousScenario, m_ui->stack}) {
+    for (QAction* action : {m_ui->nextScenario, m_ui->previousScenario, m_ui->stack, m_ui->beforeAndAfter}) {
         action->setEnabled(m_document.count() > 1);
     }
     const Outcome& outcome = m_document.outcome();
@@ -183,6 +191,9 @@ void MainWindow::refreshState() {
     m_ui->balance->setEnabled(source != CostSource::None &&
                               (source != CostSource::Stages || TracePanel::appliesTo(m_document.scenario())));
     m_ui->search->setEnabled(source == CostSource::Model);
+    if (!outcome.pending && !m_wantedView.isEmpty()) {
+        m_views->bringForward(std::exchange(m_wantedView, {}));
+    }
     m_charts->timeline().commandMenu()->menuAction()->setEnabled(outcome.evaluation != nullptr);
 }
 
@@ -209,14 +220,19 @@ void MainWindow::reveal(const std::string& key) {
         showPanel(m_grid);
         m_grid->reveal(key);
     } else if (m_setup->field(key) != nullptr) {
+        m_ui->chartOnly->setChecked(false);
         m_ui->showSetup->setChecked(true);
         m_setup->reveal(key);
     }
 }
 
 void MainWindow::showPanel(const QWidget* panel) {
-    m_ui->showPanels->setChecked(true);
-    m_panels->bringForward(panel);
+    if (m_drawer->bringForward(panel)) {
+        m_ui->chartOnly->setChecked(false);
+        m_ui->showDrawer->setChecked(true);
+    } else {
+        m_views->bringForward(panel);
+    }
 }
 
 void MainWindow::offerRecovery() {
@@ -238,15 +254,21 @@ void MainWindow::offerRecovery() {
 std::string MainWindow::viewText() const {
     return Json{{"chart", writeViewState(m_charts->timeline().viewState())},
                 {"stacked", m_ui->stack->isChecked()},
-                {"panel", m_panels->currentTitle().toStdString()}}
+                {"panel", m_views->currentTitle().toStdString()}}
         .dump();
 }
 
 void MainWindow::restoreView(const std::string& text) {
     Json view = Json::parse(text);
     m_ui->stack->setChecked(view["stacked"] == true);
-    m_panels->bringForward(view["panel"].is_string() ? QString::fromStdString(view["panel"]) : tr("Stages"));
-    m_charts->timeline().setViewState(readViewState(view["chart"]));
+    m_views->bar().setCurrentIndex(0);
+    if (view["panel"].is_string()) {
+        m_wantedView = QString::fromStdString(view["panel"]);
+    }
+    ViewState chart = readViewState(view["chart"]);
+    chart.showMemory = chart.showMemory && view["chart"].contains("memory");
+    m_charts->timeline().setViewState(chart);
+    refreshState();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -18,6 +18,7 @@ namespace bubblescope {
 
 class ChartArea;
 class ComparePanel;
+class Headline;
 class PanelTabs;
 class ScenarioTabs;
 class SelectionPanel;
@@ -43,8 +44,11 @@ protected:
 
 private:
     void buildWorkspace();
-    void mountPanels();
+    void mountTimeline();
+    void mountDrawer();
+    void mountViews();
     void mountOptimisers();
+    void mountMeasured();
     void connectNotices();
     void connectFileMenu();
     void connectExports();
@@ -59,6 +63,7 @@ private:
     void closeProject();
     void reveal(const std::string& key);
     void showPanel(const QWidget* panel);
+    void showTimeline();
     void offerRecovery();
     [[nodiscard]] std::string viewText() const;
     void restoreView(const std::string& text);
@@ -75,10 +80,13 @@ private:
     SetupPanel* m_setup = nullptr;
     ScenarioTabs* m_tabs = nullptr;
     ChartArea* m_charts = nullptr;
-    PanelTabs* m_panels = nullptr;
+    Headline* m_headline = nullptr;
+    PanelTabs* m_views = nullptr;
+    PanelTabs* m_drawer = nullptr;
     StageGrid* m_grid = nullptr;
     SelectionPanel* m_selection = nullptr;
     ComparePanel* m_compare = nullptr;
+    QString m_wantedView; ///< The one that a project was saved with, until its first result says whether that applies.
     std::map<std::string, const QWidget*> m_keyHomes; ///< Keys that a panel edits, rather than a field.
 };
 

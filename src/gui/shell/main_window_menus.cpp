@@ -109,18 +109,25 @@ void MainWindow::connectEditing() {
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     m_ui->editMenu->insertActions(m_ui->editMenu->actions().first(), {undo, redo});
     on(m_ui->findSetting, [this] {
+        m_ui->chartOnly->setChecked(false);
         m_ui->showSetup->setChecked(true);
         m_setup->focusFilter();
     });
     on(m_ui->duplicate, [this] { m_tabs->duplicateCurrent(); });
     on(m_ui->rename, [this] { m_tabs->renameCurrent(); });
+    on(m_ui->beforeAndAfter, [this] {
+        m_tabs->chooseBefore();
+        showTimeline();
+    });
     on(m_ui->closeScenario, [this] { closeScenario(m_document.current()); });
     on(m_ui->nextScenario, [this] { m_tabs->step(1); });
     on(m_ui->previousScenario, [this] { m_tabs->step(-1); });
     connect(m_tabs, &QTabBar::tabCloseRequested, this, &MainWindow::closeScenario, Qt::QueuedConnection);
     connect(m_ui->stack, &QAction::toggled, m_charts, &ChartArea::setStacked);
     m_tabs->setContextMenuPolicy(Qt::ActionsContextMenu);
-    m_tabs->addActions({m_ui->duplicate, m_ui->rename, m_ui->closeScenario, m_ui->stack});
+    m_tabs->addActions({m_ui->duplicate, m_ui->rename, m_ui->closeScenario, m_ui->stack, m_ui->beforeAndAfter});
+    m_ui->listButton->setIcon(iconNamed("chevron-down"));
+    m_ui->listButton->setMenu(m_tabs->listMenu());
 
     m_ui->duplicate->setIcon(iconNamed("add"));
     m_ui->duplicateButton->setDefaultAction(m_ui->duplicate);
@@ -131,12 +138,14 @@ void MainWindow::connectEditing() {
         action->setIconVisibleInMenu(!action->isCheckable());
         m_ui->tools->addAction(action);
     };
+    m_ui->tools->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
     addTool(undo, "undo", {});
     addTool(redo, "redo", {});
     addTool(m_ui->save, "save", {});
-    addTool(m_ui->showPanels, "panels", {});
-    addTool(m_ui->stack, "stack", tr("Stack"));
+    addTool(m_ui->chartOnly, "panels", {});
+    addTool(m_ui->stack, "stack", {});
     addTool(m_ui->optimiseMenu->menuAction(), "optimise", tr("Optimise"));
+    addTool(m_ui->applyToFile, "move-on", tr("Apply"));
     addTool(m_ui->exportCharts, "export", tr("Export"));
     m_ui->optimiseMenu->menuAction()->setIcon({});
     auto* optimise = qobject_cast<QToolButton*>(m_ui->tools->widgetForAction(m_ui->optimiseMenu->menuAction()));
@@ -150,13 +159,12 @@ void MainWindow::connectViewMenu() {
     for (QMenu* menu : findChildren<QMenu*>()) {
         menu->installEventFilter(this);
     }
-    connect(m_ui->showSetup, &QAction::toggled, m_setup, &QWidget::setVisible);
-    connect(m_ui->showPanels, &QAction::toggled, m_ui->bottom, &QWidget::setVisible);
-    on(m_ui->focusChart, [this] { m_charts->timeline().setFocus(Qt::ShortcutFocusReason); });
-    on(m_ui->nextPanel, [this] {
-        m_ui->showPanels->setChecked(true);
-        m_panels->bringNextForward();
+    on(m_ui->focusChart, [this] {
+        showTimeline();
+        m_charts->timeline().setFocus(Qt::ShortcutFocusReason);
     });
+    on(m_ui->nextView, [this] { m_views->bringNextForward(); });
+    m_setup->offerCommandsOf(*m_ui->menuBar);
     on(m_ui->resetLayout, [this] { m_layout.reset(); });
     on(m_ui->fullScreen, [this] { setWindowState(windowState() ^ Qt::WindowFullScreen); });
     m_ui->shortcuts->setShortcuts({QKeySequence("F1"), QKeySequence("?")});

@@ -2,29 +2,39 @@
 
 #include "gui/document/document.h"
 
-#include <QTabWidget>
+#include <QStackedWidget>
+#include <QTabBar>
 
 namespace bubblescope {
 
-/// The panels under the charts. Each has a tab only while it has something to say about the current scenario.
-class PanelTabs : public QTabWidget {
+/// Panels of which one shows at a time, with a bar of tabs that can stand anywhere. A panel may itself be such a set.
+class PanelTabs : public QStackedWidget {
     Q_OBJECT
+
 public:
-    using Applies = bool (*)(const Scenario&);
+    using Applies = std::function<bool(const Document&)>;
 
-    explicit PanelTabs(Document& document, QWidget* parent = nullptr);
+    PanelTabs(Document& document, const QString& name, QWidget* parent = nullptr);
 
-    /// The title is also the name under which a project remembers the tab.
+    [[nodiscard]] QTabBar& bar() const { return *m_bar; }
+    /// A new widget that holds the bar above the panels.
+    QWidget* withBarAbove();
+
+    /// The title is also the name under which a project remembers the tab. A tab that does not apply is greyed, so that
+    /// the others keep their places, and its tooltip says what it `needs`.
     template <class Panel>
-    Panel* add(Panel* panel, const QString& title, Applies applies = nullptr) {
-        addPanel(panel, title, applies);
+    Panel* add(Panel* panel, const QString& title, const Applies& applies = {}, const QString& needs = {}) {
+        addPanel(panel, title, applies, needs);
         return panel;
     }
 
-    void bringForward(const QWidget* panel);
-    void bringForward(const QString& title);
+    /// False if the panel is not here, or does not apply.
+    bool bringForward(const QWidget* panel);
+    bool bringForward(const QString& title);
     void bringNextForward();
-    [[nodiscard]] QString currentTitle() const { return m_tabs[currentIndex()].title; }
+    /// Of the innermost set.
+    [[nodiscard]] QString currentTitle() const;
+
     /// Counts the problems on this panel's tab.
     void setProblemsPanel(const QWidget* panel) { m_problems = panel; }
 
@@ -32,13 +42,18 @@ private:
     struct Tab {
         QWidget* panel = nullptr;
         QString title;
-        Applies applies = nullptr;
+        Applies applies;
+        QString needs;
+
+        [[nodiscard]] PanelTabs* inner() const { return panel->findChild<PanelTabs*>({}, Qt::FindDirectChildrenOnly); }
     };
 
-    void addPanel(QWidget* panel, const QString& title, Applies applies);
+    void addPanel(QWidget* panel, const QString& title, const Applies& applies, const QString& needs);
+    bool bringForwardWhere(const std::function<bool(const Tab&)>& isWanted);
     void refresh();
 
     Document& m_document;
+    QTabBar* m_bar;
     std::vector<Tab> m_tabs;
     const QWidget* m_problems = nullptr;
     std::pair<std::size_t, bool> m_tally; ///< The problems that the tab counts, and whether any is an error.

@@ -5,6 +5,7 @@
 #include "scenario/layering.h"
 
 #include <QInputDialog>
+#include <QMenu>
 #include <QMouseEvent>
 #include <QScopedValueRollback>
 #include <nlohmann/json.hpp>
@@ -52,10 +53,62 @@ void ScenarioTabs::renameCurrent() {
     const QString name = QInputDialog::getText(this, tr("Rename scenario"), tr("Name"), QLineEdit::Normal,
                                                m_document.title(m_document.current()))
                              .trimmed();
-    if (!name.isEmpty()) {
-        m_document.replace(withSetting(m_document.scenario(), "name", name.toStdString()),
-                           tr("Rename to %1").arg(name));
+    if (name.isEmpty()) {
+        return;
     }
+    const Scenario renamed = m_document.scenario();
+    m_document.undoStack().beginMacro(asStepName(tr("Rename to %1").arg(name)));
+    m_document.replace(withSetting(renamed, "name", name.toStdString()), {});
+    for (int index = 0; index < m_document.count(); ++index) {
+        if (index != m_document.current() && isDrawnBefore(renamed, m_document.scenario(index))) {
+            m_document.replace(index, withSetting(m_document.scenario(index), "annotations.before", name.toStdString()),
+                               {});
+        }
+    }
+    m_document.undoStack().endMacro();
+}
+
+void ScenarioTabs::chooseBefore() {
+    QStringList titles{tr("Nothing")};
+    std::vector others{-1};
+    int chosen = m_document.scenario().annotations.before.empty() ? 1 : 0;
+    for (int index = 0; index < m_document.count(); ++index) {
+        if (index != m_document.current()) {
+            chosen = isDrawnBefore(m_document.scenario(index), m_document.scenario()) ? static_cast<int>(others.size())
+                                                                                      : chosen;
+            titles << tr("%1. %2").arg(QString::number(index + 1), m_document.title(index).simplified());
+            others.push_back(index);
+        }
+    }
+    bool accepted = false;
+    const QString title = QInputDialog::getItem(this, tr("Before and after"), tr("Draw above this scenario"), titles,
+                                                chosen, false, &accepted);
+    if (!accepted) {
+        return;
+    }
+    const int before = others[titles.indexOf(title)];
+    // The link goes by name, so that scenario needs one that this one does not have.
+    std::string name = before < 0 ? "" : m_document.title(before).toStdString();
+    name += before >= 0 && name == m_document.scenario().name ? " before" : "";
+    m_document.undoStack().beginMacro(tr("Before and after"));
+    if (before >= 0) {
+        m_document.replace(before, withSetting(m_document.scenario(before), "name", name), {});
+    }
+    m_document.replace(withSetting(m_document.scenario(), "annotations.before", before < 0 ? Json() : Json(name)), {});
+    m_document.undoStack().endMacro();
+}
+
+QMenu* ScenarioTabs::listMenu() {
+    auto* menu = new QMenu(this);
+    connect(menu, &QMenu::aboutToShow, this, [this, menu] {
+        menu->clear();
+        for (int index = 0; index < count(); ++index) {
+            QAction* entry = menu->addAction(tabText(index), this, [this, index] { m_document.setCurrent(index); });
+            entry->setCheckable(true);
+            entry->setChecked(index == currentIndex());
+        }
+    });
+    return menu;
 }
 
 void ScenarioTabs::step(int tabs) {

@@ -4,6 +4,8 @@
 
 #include <QTabBar>
 
+class QMenu;
+
 namespace bubblescope {
 
 /// A tab for each scenario of the document, with its step time and a mark when it fails.
@@ -14,6 +16,10 @@ public:
 
     void duplicateCurrent();
     void renameCurrent();
+    /// Asks which scenario to draw above the current one.
+    void chooseBefore();
+    /// A new menu of all scenarios, for when their tabs do not fit.
+    QMenu* listMenu();
     /// Wraps around at either end.
     void step(int tabs);
 

@@ -2,6 +2,9 @@
 
 #include <QObject>
 
+#include <vector>
+
+class QAction;
 class QMainWindow;
 
 namespace Ui {
@@ -15,20 +18,20 @@ class WindowLayout : public QObject {
 public:
     WindowLayout(QMainWindow& window, Ui::MainWindow& form);
 
+    /// The part shows while the action is checked, unless the chart has the window to itself. With no action it
+    /// follows only that.
+    void addPart(QWidget* part, QAction* toggle = nullptr);
+
     void restore();
     void save() const;
     void reset();
-    /// Gives the panels room for a table and a plot, or takes that room back unless the user has resized them since.
-    void setPanelsTall(bool tall);
-    /// An empty Selection panel leaves its width to a tall panel.
-    void setSelectionFilled(bool filled);
 
 private:
+    void showParts();
+
     QMainWindow& m_window;
     Ui::MainWindow& m_form;
-    QByteArray m_beforeTall;
-    bool m_tall = false;
-    bool m_selectionFilled = false;
+    std::vector<std::pair<QWidget*, QAction*>> m_parts;
 };
 
 } // namespace bubblescope

@@ -22,7 +22,8 @@ std::string differencesBetween(const Json& first, const Json& other) {
     std::set<std::string> keys;
     for (const Json* settings : {&first, &other}) {
         for (std::string& key : leafKeys(*settings)) {
-            if (key != "name" && !key.starts_with("measured.") && valueAt(first, key) != valueAt(other, key)) {
+            if (key != "name" && !key.starts_with("measured.") && !isKeyWithin(key, "annotations") &&
+                valueAt(first, key) != valueAt(other, key)) {
                 keys.insert(std::move(key));
             }
         }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "charts/interaction/mark_editor.h"
+#include "charts/interaction/order_editor.h"
+#include "charts/interaction/playhead.h"
+
+namespace bubblescope::charts {
+
+/// What the mouse and the commands work with, beside the controller.
+struct TimelineTools {
+    explicit TimelineTools(TimelineController& controller)
+        : order(controller), marks(controller), playhead(controller) {}
+
+    OrderEditor order;
+    MarkEditor marks;
+    Playhead playhead;
+};
+
+} // namespace bubblescope::charts
