@@ -32,13 +32,20 @@ std::vector<QLineF> curveLines(const Track& track, int rank, const Scale& time, 
     const double narrowest = resolution / time.pixelsPerUnit();
     std::size_t next = pointAt(index, time.values.start);
     for (double start = time.values.start; start < end;) {
-        double highest = points[next++].memory;
-        while (next < points.size() && points[next].time < start + narrowest) {
-            const std::size_t runEnd = next + MemoryIndex::run;
-            const bool wholeRun =
-                next % MemoryIndex::run == 0 && runEnd <= points.size() && points[runEnd - 1].time < start + narrowest;
-            highest = std::max(highest, wholeRun ? index.maxima[next / MemoryIndex::run] : points[next].memory);
-            next = wholeRun ? runEnd : next + 1;
+        double highest = 0;
+        const auto takesRun = [&] {
+            return next % MemoryIndex::run == 0 && next + MemoryIndex::run <= points.size() &&
+                   index.maxima[next / MemoryIndex::run].time < start + narrowest;
+        };
+        while (!takesRun()) {
+            highest = std::max(highest, points[next++].memory);
+            if (next == points.size() || points[next].time >= start + narrowest) {
+                break;
+            }
+        }
+        // A step that has reached whole runs ends with one, so a dense curve reads little else.
+        for (; takesRun(); next += MemoryIndex::run) {
+            highest = std::max(highest, index.maxima[next / MemoryIndex::run].memory);
         }
         double stop = next < points.size() ? std::min(points[next].time, end) : end;
         // A lower level that lasts gets a step of its own.

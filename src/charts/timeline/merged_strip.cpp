@@ -13,23 +13,25 @@ QSize deviceSize(const Scene& scene, const QRectF& rect) {
 }
 
 /// Cuts the range into columns, and calls visit(column, share covered, first span, first span of the next column)
-/// for those that are not empty.
+/// for those that are not empty. That returns how many columns it has dealt with.
 void sweepColumns(const Coverage& spans, const Interval& range, int columns, const auto& visit) {
     const double step = range.length() / columns;
     Coverage::Cursor cursor(spans, range.start);
-    for (int column = 0; column < columns; ++column) {
+    for (int column = 0; column < columns;) {
         const int first = cursor.index();
         const double share = cursor.advanceTo(range.start + step * (column + 1)) / step;
-        if (share > 1e-4) {
-            visit(column, share > 0.999 ? 1.0 : share, first, cursor.index());
+        const int done = share > 1e-4 ? visit(column, share > 0.999 ? 1.0 : share, first, cursor.index()) : 1;
+        column += done;
+        if (done > 1) {
+            cursor.advanceTo(range.start + step * column);
         }
     }
 }
 
 /// A pixel column from top to bottom: the row at which each colour ends.
 struct Bands {
-    std::array<QRgb, WorkKinds> colours{};
-    std::array<int, WorkKinds> ends{};
+    std::array<QRgb, 3> colours{};
+    std::array<int, 3> ends{};
     std::size_t count = 0;
 
     void add(QRgb colour, int end) {
@@ -40,16 +42,17 @@ struct Bands {
     }
 };
 
-/// The mean colour of a run of blocks, darkened so that it is no one kind's, and so that idle time stands out from it.
-QRgb colourOfMix(const RankIndex& index, std::pair<int, int> window, const Palette& palette) {
+/// The mean colour of a run of blocks.
+QRgb colourOfMix(const RankIndex& index, std::pair<int, int> window, const std::array<QRgb, WorkKinds>& colours) {
     QRgb mean = 0;
     double total = 0;
     for (std::size_t work = 0; work < WorkKinds; ++work) {
-        const double time = index.mix[window.second][work] - index.mix[window.first][work];
-        total += time;
-        mean = time > 0 ? mixRgb(mean, workColour(palette, static_cast<Work>(work)).rgb(), time / total) : mean;
+        if (const double time = index.mix[window.second][work] - index.mix[window.first][work]; time > 0) {
+            total += time;
+            mean = mixRgb(mean, colours[work], time / total);
+        }
     }
-    return mergedColour(palette, mean).rgb();
+    return mean;
 }
 
 /// How busy a run of blocks is, if each of its gaps is shorter than `visibleGap`. Such gaps, drawn one by one, would
@@ -58,8 +61,8 @@ std::optional<double> evenShareOf(const RankIndex& index, const std::vector<Bloc
                                   double visibleGap) {
     const auto after = static_cast<std::size_t>(window.second) * RankIndex::mixStride;
     if (window.first == 0 || after >= blocks.size() ||
-        *std::max_element(index.longestGaps.begin() + window.first - 1, index.longestGaps.begin() + window.second) >=
-            visibleGap) {
+        *std::max_element(index.longestGaps.begin() + window.first - 1,
+                          index.longestGaps.begin() + window.second + 1) >= visibleGap) {
         return std::nullopt;
     }
     const auto workBefore = [&](int stride) { return std::reduce(index.mix[stride].begin(), index.mix[stride].end()); };
@@ -90,53 +93,95 @@ Bands bandsOfBlock(const Scene& scene, const Track& track, const BlockColours& c
     return bands;
 }
 
+/// A row's pixel columns. Most have one colour, and are copied down from the first line.
+class ColumnImage {
+public:
+    ColumnImage(QSize size, QRgb idle) : m_size(size), m_idle(idle), m_top(size.width(), idle) {}
+
+    void set(int column, const Bands& bands, double busy) {
+        m_top[column] = shaded(bands.colours[0], busy);
+        if (bands.count > 1) {
+            m_banded.push_back({column, bands, busy});
+        }
+    }
+    void fill(int from, int to, QRgb colour, double busy) {
+        std::fill(m_top.begin() + from, m_top.begin() + to, shaded(colour, busy));
+    }
+
+    [[nodiscard]] QImage image() const {
+        QImage image(m_size, QImage::Format_RGB32);
+        auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
+        const std::ptrdiff_t width = m_size.width();
+        for (int y = 0; y < m_size.height(); ++y) {
+            std::ranges::copy(m_top, pixels + y * width);
+        }
+        for (const auto& [column, bands, busy] : m_banded) {
+            for (std::size_t band = 1; band < bands.count; ++band) {
+                for (int y = bands.ends[band - 1]; y < bands.ends[band]; ++y) {
+                    pixels[y * width + column] = shaded(bands.colours[band], busy);
+                }
+            }
+        }
+        return image;
+    }
+
+private:
+    struct Banded {
+        int column;
+        Bands bands;
+        double busy;
+    };
+
+    /// Squared, so that a little idle time already shows.
+    [[nodiscard]] QRgb shaded(QRgb colour, double busy) const { return mixRgb(m_idle, colour, busy * busy); }
+
+    QSize m_size;
+    QRgb m_idle;
+    std::vector<QRgb> m_top;
+    std::vector<Banded> m_banded;
+};
+
 void drawMergedPiece(QPainter& painter, const Scene& scene, const GanttRow& row, const Scale& piece) {
     const Track& track = scene.tracks[row.track];
     const RankIndex& index = track.index(row.rank);
     const std::vector<Block>& blocks = track.lanes(row.rank).blocks;
-    const Interval range = piece.values;
     const QRectF rect = scene.pieceRect(piece, row.compute);
+    const QSize size = deviceSize(scene, rect);
+    const Interval range = piece.values;
+    const double step = range.length() / size.width();
     const BlockColours colours(scene, row.track, false);
-    QImage image(deviceSize(scene, rect), QImage::Format_RGB32);
-    const int width = image.width();
-    const int height = image.height();
-    const QRgb idle = scene.palette.lane.rgb();
-    image.fill(idle);
-    auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
-    const double step = range.length() / width;
-    const double pixelsPerUnit = scene.frame.time.pixelsPerUnit();
+    std::array<QRgb, WorkKinds> workColours{};
+    for (std::size_t work = 0; work < WorkKinds; ++work) {
+        workColours[work] = mergedColour(scene.palette, workColour(scene.palette, static_cast<Work>(work))).rgb();
+    }
     const bool mixes = isMixed(scene, track);
+    // A window of blocks serves several columns, so that a frame reads few of the sums.
+    const auto strides = static_cast<int>(
+        std::min<double>(1 + 8 * step / track.contents().meanBlock / RankIndex::mixStride, index.blocks.size()));
 
-    std::pair<int, int> window{-1, -1};
-    std::optional<double> evenShare;
-    Bands mixed;
-    Bands single;
-    sweepColumns(index.blocks, range, width, [&](int column, double busy, int first, int next) {
+    ColumnImage columns(size, scene.palette.lane.rgb());
+    sweepColumns(index.blocks, range, size.width(), [&](int column, double busy, int first, int next) {
         const int last = std::min(next, index.blocks.size() - 1);
-        const Bands* bands = &mixed;
-        if (mixes && (last - first > 1 || blocks[first].length() * pixelsPerUnit < 6)) {
-            const std::pair around{first / RankIndex::mixStride, last / RankIndex::mixStride + 1};
-            if (around != window) {
-                window = around;
-                mixed = {};
-                mixed.add(colourOfMix(index, window, scene.palette), height);
-                evenShare = evenShareOf(index, blocks, window, step);
-            }
-            busy = evenShare.value_or(busy);
-        } else {
+        if (!mixes || (last - first <= 1 && blocks[first].length() * piece.pixelsPerUnit() >= 6)) {
             const double time = range.start + step * (column + 0.5);
             const bool laterIsNearer = blocks[last].start - time < time - blocks[first].end;
-            single = bandsOfBlock(scene, track, colours, {row.rank, laterIsNearer ? last : first}, time, height);
-            bands = &single;
+            columns.set(
+                column,
+                bandsOfBlock(scene, track, colours, {row.rank, laterIsNearer ? last : first}, time, size.height()),
+                busy);
+            return 1;
         }
-        int y = 0;
-        for (std::size_t band = 0; band < bands->count; ++band) {
-            const QRgb colour = mixRgb(idle, bands->colours[band], busy * busy);
-            for (; y < bands->ends[band]; ++y) {
-                pixels[y * width + column] = colour;
-            }
-        }
+        const std::pair window(first / RankIndex::mixStride,
+                               std::min(last / RankIndex::mixStride + strides, static_cast<int>(index.mix.size()) - 1));
+        const std::optional<double> even = evenShareOf(index, blocks, window, step);
+        const double until =
+            even ? (blocks[static_cast<std::size_t>(window.second) * RankIndex::mixStride].start - range.start) / step
+                 : 0;
+        const auto end = static_cast<int>(std::clamp<double>(until, column + 1, size.width()));
+        columns.fill(column, end, colourOfMix(index, window, workColours), even.value_or(busy));
+        return end - column;
     });
+    QImage image = columns.image();
     image.setDevicePixelRatio(scene.surface.pixelRatio);
     painter.drawImage(rect, image);
 }
@@ -171,6 +216,7 @@ void drawCoverage(QPainter& painter, const Scene& scene, const QRectF& lane, con
         auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
         sweepColumns(spans, piece.values, image.width(), [&](int column, double share, int, int) {
             pixels[column] = qPremultiply(rgb | static_cast<QRgb>(std::max(share, faintest) * alpha) << 24);
+            return 1;
         });
         // SVG and PDF viewers blur the edges of an image that they stretch.
         painter.drawImage(rect, scene.surface.vector ? image.scaled(deviceSize(scene, rect)) : image);
@@ -192,8 +238,10 @@ QImage overviewImage(const Scene& scene) {
     for (int y = 0; y < image.height(); ++y) {
         const auto& [track, rank] = ranks[y * ranks.size() / image.height()];
         auto* const pixels = reinterpret_cast<QRgb*>(image.scanLine(y));
-        sweepColumns(track->index(rank).blocks, scene.extent(), image.width(),
-                     [&](int column, double share, int, int) { pixels[column] = mixRgb(idle, busy, share); });
+        sweepColumns(track->index(rank).blocks, scene.extent(), image.width(), [&](int column, double share, int, int) {
+            pixels[column] = mixRgb(idle, busy, share);
+            return 1;
+        });
     }
     return image.scaled(size);
 }

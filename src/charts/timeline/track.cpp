@@ -101,8 +101,9 @@ const MemoryIndex& Track::memory(int rank) const {
         MemoryIndex index{memoryCurve(m_evaluation->timeline, m_evaluation->costs, rank)};
         index.maxima.resize(index.points.size() / MemoryIndex::run + 1);
         for (std::size_t point = 0; point < index.points.size(); ++point) {
-            double& maximum = index.maxima[point / MemoryIndex::run];
-            maximum = std::max(maximum, index.points[point].memory);
+            MemoryPoint& maximum = index.maxima[point / MemoryIndex::run];
+            maximum.time = index.points[point].time;
+            maximum.memory = std::max(maximum.memory, index.points[point].memory);
         }
         m_memory[rank] = std::move(index);
     }

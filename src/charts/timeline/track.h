@@ -37,7 +37,7 @@ struct MemoryIndex {
     static constexpr std::size_t run = 16;
 
     std::vector<MemoryPoint> points;
-    std::vector<double> maxima;
+    std::vector<MemoryPoint> maxima; ///< At the time of the run's last point.
 };
 
 /// What a timeline holds, for its legend and lanes.
