@@ -34,6 +34,7 @@ private slots:
         driver.window().resize(1600, 950);
         driver.start(sixteenRanks);
         QVERIFY2(ganttShare(driver) >= 0.35, qPrintable(QString::number(ganttShare(driver))));
+        QVERIFY(driver.canvas().hasFocus());
         const QRectF usual = driver.scene().frame.gantt;
         driver.press(Qt::Key_F9);
         QVERIFY2(ganttShare(driver) >= 0.75, qPrintable(QString::number(ganttShare(driver))));
@@ -65,6 +66,8 @@ private slots:
         QCOMPARE(driver.window().width(), 1366);
         const auto& tabs = driver.child<ScenarioTabs>();
         QVERIFY(tabs.rect().contains(tabs.tabRect(11)));
+        driver.type("search.results", "3");
+        driver.pick("search");
         for (const char* view : {"Memory", "Layer", "Estimate", "Sharding", "Cluster", "Compare", "Plan", "Timeline"}) {
             driver.clickTab(view);
             for (const auto* table : driver.window().findChildren<EstimateTable*>()) {
@@ -139,11 +142,11 @@ private slots:
         driver.start(sixteenRanks);
         driver.click(driver.canvas(), driver.at(3, driver.stepTime() / 2));
         const charts::Target selected = driver.scene().selected;
-        for (const Qt::KeyboardModifier modifier : {Qt::NoModifier, Qt::KeypadModifier}) {
-            driver.child<QMenu>("viewMenu").popup({});
-            QTest::keyClick(driver.window().windowHandle(), Qt::Key_Right, modifier);
-            QVERIFY(driver.scene().selected == selected);
-        }
+        QTest::keyClick(driver.window().windowHandle(), Qt::Key_V, Qt::AltModifier);
+        QTRY_VERIFY(driver.child<QMenu>("viewMenu").isVisible());
+        QTest::keyClick(driver.window().windowHandle(), Qt::Key_Right);
+        QVERIFY(driver.scene().selected == selected);
+        QVERIFY(!driver.child<QMenu>("viewMenu").isVisible());
     }
 };
 

@@ -159,11 +159,11 @@ void drawCaptions(QPainter& painter, const Scene& scene) {
             legendOf(scene).draw(painter, rect, scene.palette);
         }
     }
+    drawBreaks(painter, scene);
     if (!frame.rows.empty()) {
         drawRankLabels(painter, scene);
     }
     drawDifferences(painter, scene);
-    drawBreaks(painter, scene);
     const auto lastPinned = std::find_if(frame.rows.rbegin(), frame.rows.rend(), std::mem_fn(&GanttRow::pinned));
     if (lastPinned != frame.rows.rend()) {
         const double left = rankLabelRect(scene, *lastPinned).left();

@@ -10,6 +10,12 @@ void TableModel::setTable(Table table) {
     endResetModel();
 }
 
+void TableModel::setTitlesBroken(bool broken) {
+    if (std::exchange(m_titlesBroken, broken) != broken && columnCount() > 0) {
+        emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
+    }
+}
+
 int TableModel::rowCount(const QModelIndex& parent) const {
     return parent.isValid() ? 0 : static_cast<int>(m_table.rows.size());
 }
@@ -41,7 +47,9 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
     if (orientation == Qt::Horizontal && section >= 0 && section < columnCount()) {
         if (role == Qt::DisplayRole) {
-            return QString::fromStdString(m_table.columns[section]);
+            QString title = QString::fromStdString(m_table.columns[section]);
+            const qsizetype space = std::max(title.indexOf(' '), title.lastIndexOf(' ', title.size() / 2 + 2));
+            return m_titlesBroken && space > 0 ? title.replace(space, 1, '\n') : title;
         }
         if (role == Qt::TextAlignmentRole) {
             return alignmentOf(section);

@@ -12,6 +12,8 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     void setTable(Table table);
+    /// Breaks each title of several words into two lines.
+    void setTitlesBroken(bool broken);
     [[nodiscard]] const Table& table() const { return m_table; }
 
     [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
@@ -23,6 +25,7 @@ private:
     [[nodiscard]] QVariant alignmentOf(int column) const;
 
     Table m_table;
+    bool m_titlesBroken = false;
 };
 
 } // namespace bubblescope

@@ -53,7 +53,12 @@ void drawSlices(QPainter& painter, const Scene& scene, const GanttRow& row, cons
     rects.flush();
     for (const auto& [rect, slice] : labelled) {
         const bool dark = qGray(colours[static_cast<std::size_t>(slice->kind)].rgb()) < 138;
-        drawLabel(painter, rect, oneLine(slice->name), font, dark ? QColor(Qt::white) : Palette::of(Theme::Light).text);
+        // A layer's number says more than the start of its name.
+        const QString name = oneLine(slice->name);
+        drawLabel(painter, rect,
+                  lane.kind == DetailLane::Kind::Layers && textWidth(name, font) > rect.width() ? name.section(' ', -1)
+                                                                                                : name,
+                  font, dark ? QColor(Qt::white) : Palette::of(Theme::Light).text);
     }
     if (!any && lane.kind == DetailLane::Kind::Layers) {
         drawLabel(painter, lane.rect.adjusted(4, 0, 0, 0),

@@ -48,7 +48,7 @@ ComparePanel::ComparePanel(Document& document, QWidget* parent)
         m_ui->plots->addWidget(plot);
         connect(plot, &ScatterPlot::pointClicked, m_ui->table, &EstimateTable::chooseRow);
     }
-    m_ui->splitter->setSizes({6200, 3800});
+    m_ui->splitter->setSizes({5200, 4800});
     connect(m_ui->scenarios, &QPushButton::clicked, this, [this] {
         m_document.jobs().abandon(this);
         display(compareEvaluations(m_document.evaluations()));

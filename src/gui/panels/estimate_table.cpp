@@ -33,14 +33,51 @@ void EstimateTable::setTable(Table table) {
     const int scrolled = verticalScrollBar()->value();
     const bool sameColumns = table.columns == m_model.table().columns;
     m_model.setTable(std::move(table));
-    resizeColumnsToContents();
-    const std::size_t columns = m_model.table().columns.size();
-    horizontalHeader()->setStretchLastSection(columns > 0 && !m_model.table().isNumeric(columns - 1));
+    fitColumns();
     if (sameColumns) {
         chooseRow(row);
         verticalScrollBar()->setValue(scrolled);
     } else {
         sortByColumn(-1, Qt::AscendingOrder);
+    }
+}
+
+void EstimateTable::fitColumns() {
+    constexpr int narrowestText = 90;
+    constexpr int mostWrappedRows = 500;
+    QHeaderView& header = *horizontalHeader();
+    const int columns = m_model.columnCount();
+    const auto excess = [&] { return header.length() - (width() - verticalScrollBar()->sizeHint().width()); };
+    header.setStretchLastSection(false);
+    for (const bool broken : {false, true}) {
+        m_model.setTitlesBroken(broken);
+        resizeColumnsToContents();
+        if (excess() <= 0) {
+            break;
+        }
+    }
+    bool wraps = false;
+    for (int cap = width(); cap >= narrowestText && excess() > 0 && m_model.rowCount() <= mostWrappedRows; cap -= 10) {
+        for (int column = 0; column < columns; ++column) {
+            if (columnWidth(column) > cap && !table().isNumeric(column)) {
+                setColumnWidth(column, cap);
+                wraps = true;
+            }
+        }
+    }
+    header.setStretchLastSection(columns > 0 && !table().isNumeric(columns - 1));
+    if (wraps || wordWrap()) {
+        setWordWrap(wraps);
+        for (int row = 0; row < m_model.rowCount(); ++row) {
+            setRowHeight(row, std::max(wraps ? sizeHintForRow(row) : 0, verticalHeader()->defaultSectionSize()));
+        }
+    }
+}
+
+void EstimateTable::resizeEvent(QResizeEvent* event) {
+    QTableView::resizeEvent(event);
+    if (std::exchange(m_fittedWidth, width()) != width()) {
+        fitColumns();
     }
 }
 
@@ -52,7 +89,7 @@ void EstimateTable::allowSorting() {
     horizontalHeader()->setSortIndicatorClearable(true);
     connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, [this](int column) {
         horizontalHeader()->setSortIndicatorShown(column >= 0);
-        resizeColumnsToContents();
+        fitColumns();
     });
 }
 

@@ -28,9 +28,16 @@ signals:
     /// Not emitted by setTable().
     void rowChosen();
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
+    /// Where the columns are too wide for the view, it breaks their titles, and then wraps the longest texts.
+    void fitColumns();
+
     TableModel m_model;
     QSortFilterProxyModel m_sorted;
+    int m_fittedWidth = 0;
 };
 
 } // namespace bubblescope

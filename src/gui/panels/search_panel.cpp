@@ -39,7 +39,7 @@ SearchPanel::SearchPanel(Document& document, QWidget* parent)
     : QWidget(parent), m_document(document), m_ui(std::make_unique<Ui::SearchPanel>()), m_tab(document) {
     m_ui->setupUi(this);
     m_ui->table->allowSorting();
-    m_ui->results->setSizes({6500, 3500});
+    m_ui->results->setSizes({5200, 4800});
 
     connect(m_ui->start, &QPushButton::clicked, this,
             [this] { m_document.jobs().status(this) ? m_document.jobs().cancel(this) : start(); });

@@ -21,6 +21,8 @@ SelectionPanel::SelectionPanel(Document& document, QWidget* parent) : QTextBrows
     connect(&document, &Document::evaluated, this, [this] {
         if (m_measured && m_measured != m_document.evaluation()) {
             m_measured.reset();
+        }
+        if (m_selection.isEmpty()) {
             refresh();
         }
     });
@@ -64,6 +66,8 @@ void SelectionPanel::refresh() {
         setHtml(m_selection);
     } else if (m_measured) {
         setHtml(sensitivityHtml());
+    } else if (!m_document.outcome().evaluation) {
+        clear();
     } else {
         setHtml(tr("<p style='color:%1'>Click a block to follow its micro-batch, or a gap to see what the rank waits "
                    "for.</p><p style='color:%1'>Drag a block to change the order. Click the time axis to see one "

@@ -46,7 +46,7 @@ Table withReasonLast(Table table) {
 ShardingPanel::ShardingPanel(Document& document, QWidget* parent)
     : QWidget(parent), m_ui(std::make_unique<Ui::ShardingPanel>()), m_document(document) {
     m_ui->setupUi(this);
-    m_ui->tables->setSizes({4000, 6000});
+    m_ui->tables->setSizes({6000, 4000});
     connect(&document, &Document::evaluated, this, &ShardingPanel::refresh);
     connect(m_ui->layer, &QComboBox::activated, this, &ShardingPanel::showLayer);
     connect(m_ui->operators, &EstimateTable::rowChosen, this, &ShardingPanel::showOperator);

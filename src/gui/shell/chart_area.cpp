@@ -20,7 +20,10 @@ ChartArea::ChartArea(Document& document, QWidget* parent)
     m_patience.setInterval(150);
     connect(&m_patience, &QTimer::timeout, this, [this] { setDimmed(true); });
     connect(&document, &Document::changed, this, [this] { showInstead({}); });
-    connect(&document, &Document::wasReset, this, [this] { setFocus(); });
+    connect(&document, &Document::wasReset, this, [this] {
+        m_wantsFocus = true;
+        refresh();
+    });
     connect(&document, &Document::problemsChanged, this, &ChartArea::refresh);
 }
 
@@ -93,7 +96,7 @@ void ChartArea::refresh() {
     m_timeline->controller().setEditable(m_instead.empty() &&
                                          (!outcome.pending || m_lastEdit == m_document.scenario()));
     setCurrentWidget(m_shown.empty() ? static_cast<QWidget*>(m_prompt) : m_timeline);
-    if (hasFocus() && !m_shown.empty()) {
+    if (!outcome.pending && std::exchange(m_wantsFocus, false) && !m_shown.empty()) {
         m_timeline->setFocus();
     }
     if (!outcome.pending) {

@@ -51,6 +51,7 @@ private:
     QTimer m_patience;                  ///< A result that comes at once replaces the last without a flicker.
     std::optional<Scenario> m_lastEdit; ///< As the charts last changed it, until that is simulated.
     bool m_hadFigures = false;
+    bool m_wantsFocus = false; ///< For the first result of a project.
     bool m_stacked = false;
     bool m_dimmed = false;
     bool m_aheadOfDocument = false; ///< The charts show an edit whose result the document does not have yet.

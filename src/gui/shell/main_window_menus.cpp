@@ -156,6 +156,7 @@ void MainWindow::connectEditing() {
 void MainWindow::connectViewMenu() {
     QMenu* chartMenu = m_charts->timeline().commandMenu();
     m_ui->menuBar->insertMenu(m_ui->optimiseMenu->menuAction(), chartMenu);
+    m_ui->menuBar->installEventFilter(this);
     for (QMenu* menu : findChildren<QMenu*>()) {
         menu->installEventFilter(this);
     }
@@ -172,7 +173,7 @@ void MainWindow::connectViewMenu() {
     on(m_ui->about, [this] { showAbout(this); });
 }
 
-/// In an open menu a letter is a mnemonic, although the timeline, which keeps the focus, has it as a shortcut.
+/// In an open menu, letters and arrows work the menu, although the timeline has them as shortcuts.
 bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
     if (event->type() == QEvent::ShortcutOverride && static_cast<QKeyEvent*>(event)->modifiers() == Qt::NoModifier) {
         event->accept();

@@ -156,7 +156,7 @@ void describeBest(SearchResult& result, bool launchableOnly) {
     const FoundLayout& layout = result.layouts.front();
     const Evaluation best = evaluate(layout.scenario, {TimelineDetail::FiguresOnly});
     result.units = best.costs.units;
-    result.memoryLimit = best.costs.memoryLimit;
+    result.memoryLimit = best.costs.allocatable();
     result.diagnostics = best.diagnostics;
     result.terms = termsOfPlan(layout.scenario, launchableOnly ? best.framework : nullptr, best);
     if (const auto explanation = explain(best)) {
