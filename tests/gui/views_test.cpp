@@ -64,6 +64,7 @@ private slots:
             driver.pick("duplicate");
         }
         QCOMPARE(driver.window().width(), 1366);
+        QCOMPARE(driver.document().title(11), driver.document().title(0) + " 12");
         const auto& tabs = driver.child<ScenarioTabs>();
         QVERIFY(tabs.rect().contains(tabs.tabRect(11)));
         driver.type("search.results", "3");

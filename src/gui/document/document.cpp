@@ -6,6 +6,7 @@
 
 #include <QElapsedTimer>
 #include <QFileInfo>
+#include <QRegularExpression>
 
 #include <algorithm>
 
@@ -176,7 +177,10 @@ void Document::add(std::vector<Scenario> scenarios, const QString& undoText) {
     State state{m_state.entries, std::min(current() + 1, count())};
     auto place = state.entries.begin() + state.current;
     for (Scenario& added : scenarios) {
-        const std::string name = added.name;
+        // A copy of "Plan 2" is "Plan 3".
+        static const QRegularExpression copyNumber(" [0-9]+$");
+        const QString stem = QString::fromStdString(added.name).remove(copyNumber);
+        const std::string name = taken.contains(stem) ? stem.toStdString() : added.name;
         for (int copy = 2; taken.contains(QString::fromStdString(added.name)); ++copy) {
             added.name = name + ' ' + std::to_string(copy);
         }
