@@ -55,6 +55,10 @@ void takeFigures(Device& device, const DeviceFigures& figures) {
     takeFigure(device.devicesPerNode, figures.devicesPerNode);
     takeFigure(device.switched, figures.switched);
     takeFigure(device.library, figures.library);
+    takeFigure(device.fp4Rate, figures.fp4Tflops, 1e12);
+    takeFigure(device.hostRate, figures.hostGbS, 1e9);
+    takeFigure(device.hostMemoryGib, figures.hostMemoryGib);
+    takeFigure(device.hostMemoryRate, figures.hostMemoryGbS, 1e9);
     takeFigure(device.computeCapability, figures.computeCapability);
 }
 
@@ -91,6 +95,9 @@ Device deviceOf(const Cluster& cluster) {
     }
     takeFigure(device.devicesPerNode, cluster.devicesPerNode);
     takeFigure(device.interNodeRate, cluster.interNodeGbS, 1e9);
+    if (device.hostMemoryGib == 0) {
+        device.hostMemoryGib = 256.0 * device.devicesPerNode;
+    }
     if (device.vectorRate == 0) {
         device.vectorRate = device.matrixRate / 16;
     }

@@ -40,6 +40,10 @@ struct Device {
     bool switched = true;
     CollectiveLibrary library = CollectiveLibrary::Nccl;
     int computeCapability = 9;
+    std::optional<double> fp4Rate;
+    double hostRate = 55e9;
+    double hostMemoryGib = 0; ///< Of a node, as is its rate.
+    double hostMemoryRate = 300e9;
 };
 
 /// The preset with the user's figures on top. Rates that neither gives are zero.

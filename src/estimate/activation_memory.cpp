@@ -79,7 +79,7 @@ private:
         const OperatorCost& cost = m_priced.costs[index];
         const bool repeated = repeatOf(index) != Repeat::No;
         const std::span<const int> inputs = m_priced.graph.inputsOf(op);
-        const double narrowing = cost.fp8 && !repeated ? 0.5 : 1;
+        const double narrowing = cost.fp8 && !repeated ? m_habits.narrowBytes / 2 : 1;
         for (int at = 0; at < op.operandCount && (op.savesInputs || repeated); ++at) {
             if (!m_priced.graph.tensor(inputs[at]).isWeight()) {
                 need(index, inputs[at], savedBytes(op, at, repeated) * cost.load * narrowing, op.savesInputs);
@@ -88,14 +88,15 @@ private:
         if (op.savesOutput) {
             need(index, op.output, cost.outputBytes, true);
         }
-        const double own = privateBytes(index);
+        const double own = m_priced.graph.tensor(op.output).needsGradient() ? privateBytes(index) : 0;
         m_heldFrom[index - m_range.begin] += own;
         m_bytes.kept += repeated ? 0 : own;
         if (m_listed != nullptr && !repeated && own > 0) {
             m_listed->kept.push_back({op.name + "/saved", own});
         }
-        if (isMatrixProduct(op.kind) && cost.weightBytes > 0) {
-            const double bytes = (savedBytes(op, 0, false) + cost.outputBytes) * cost.load * (cost.fp8 ? 0.5 : 1);
+        if (isMatrixProduct(op.kind) && cost.weightBytes > 0 && op.savesInputs) {
+            const double bytes =
+                (savedBytes(op, 0, false) + cost.outputBytes) * cost.load * (cost.fp8 ? m_habits.narrowBytes / 2 : 1);
             m_bytes.forWeights += bytes;
             if (m_listed != nullptr) {
                 m_listed->forWeights.push_back({op.name + "/input and gradient", bytes});
@@ -161,17 +162,21 @@ private:
     }
 
     void settleNeeds() {
+        const std::vector<std::string>& named = m_habits.offload.operators;
         std::ranges::sort(m_needs, {}, [](const Need& one) { return std::pair(one.storage, one.op); });
         for (auto first = m_needs.begin(); first != m_needs.end();) {
             double bytes = 0;
             double kept = 0;
+            bool isNamed = named.empty();
             auto next = first;
             for (; next != m_needs.end() && next->storage == first->storage; ++next) {
                 bytes = std::max(bytes, next->bytes);
+                isNamed = isNamed || std::ranges::count(named, operatorAt(next->op).name) > 0;
                 kept = std::max(kept, next->kept ? next->bytes : 0);
             }
             m_heldFrom[first->op - m_range.begin] += bytes;
             m_bytes.kept += kept;
+            m_bytes.offloadable += isNamed ? kept : 0;
             if (m_listed != nullptr && kept > 0) {
                 m_listed->kept.push_back({m_priced.graph.tensorName(first->storage), kept});
             }
@@ -205,7 +210,7 @@ double savedBytesOf(const PricedGraph& priced, int op, const Job& job) {
 
 ActivationBytes activationBytesOf(const PricedGraph& priced, OperatorRange range, RecomputeMode mode, double passedOn,
                                   const Job& job) {
-    if (job.habits.training) {
+    if (job.habits.training && priced.hasBackward) {
         return MemoryWalk(priced, range, mode, job).run(passedOn);
     }
     // Nothing is kept; an operator needs its inputs and its result beside the tensors that bypass it.

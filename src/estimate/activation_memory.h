@@ -10,6 +10,7 @@ struct ActivationBytes {
     double forWeights = 0;       ///< From the input gradients to the weight gradients.
     double forwardWorkspace = 0; ///< On top of what is kept.
     double backwardWorkspace = 0;
+    double offloadable = 0; ///< The part of `kept` that training.offload.operators names.
 };
 
 struct KeptTensor {

@@ -32,7 +32,8 @@ private:
     /// `hidden` is the part of the time that compute hides.
     void append(PricedCollective collective, double hidden = 0) {
         collective.exposed = collective.time - hidden;
-        if (m_job.habits.training || !collective.backward) {
+        if (!collective.backward ||
+            (m_job.habits.training && m_priced.graph.tensor(operatorAt(collective.op).output).needsGradient())) {
             m_all.push_back(collective);
         }
     }
@@ -53,7 +54,8 @@ private:
     void addReshard(const Reshard& reshard) {
         PricedCollective collective =
             priced({reshard.op, reshard.tensor, reshard.collective, Traffic::Tensor, CollectiveCause::Placement,
-                    reshard.backward, m_job.tensorGroup, reshard.bytes * (gathersInFp8(reshard) ? 0.5 : 1)});
+                    reshard.backward, m_job.tensorGroup,
+                    reshard.bytes * (gathersInFp8(reshard) ? m_job.habits.narrowBytes / 2 : 1)});
         append(collective, hiddenByProduct(collective));
         if (reshard.collective == Collective::AllGather && !reshard.backward && operatorAt(reshard.op).savesInputs &&
             m_priced.graph.tensor(reshard.tensor).owner != reshard.op) {
@@ -138,7 +140,7 @@ private:
 
     /// The dispatch and the combine each hide behind half of the shared experts.
     void addDispatch(PricedCollective dispatch) {
-        if (m_job.habits.dispatcher == MoeDispatcher::DeepEp) {
+        if (sendsByNode(m_job.habits.dispatcher)) {
             dispatch.time = deepEpTime(dispatch);
         }
         double cover = 0;

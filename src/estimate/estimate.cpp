@@ -30,7 +30,7 @@ double standInBytes(const Estimate& estimate) {
     std::vector<std::pair<std::int64_t, std::int64_t>> shapes;
     for (const PricedGraph& priced : estimate.graphs) {
         for (const Operator& op : priced.graph.operators()) {
-            if (priced.body && (op.kind == OpKind::Linear || op.kind == OpKind::ExpertLinear)) {
+            if (priced.body && op.savesInputs && (op.kind == OpKind::Linear || op.kind == OpKind::ExpertLinear)) {
                 const Shape& matrix = priced.placed.operands[op.firstOperand + 1];
                 shapes.emplace_back(matrix[matrix.size() - 2], matrix.back());
             }
@@ -49,7 +49,7 @@ double standInBytes(const Estimate& estimate) {
 void addShardingBuffers(LayerProfile& profile, const Habits& habits) {
     double largest = 0;
     for (const LayerKind& kind : profile.kinds) {
-        largest = std::max(largest, kind.detail.weights.total());
+        largest = std::max(largest, kind.detail.weights.held().total());
     }
     const double weightGib = habits.gathersForBackward ? bytesOf(habits.type) / bytesPerGiB : 0;
     const double gradientGib = habits.scattersEachBackward && habits.training
@@ -58,7 +58,7 @@ void addShardingBuffers(LayerProfile& profile, const Habits& habits) {
     profile.constantMemory.other += largest * (2 * weightGib + gradientGib);
     for (std::optional<LayerKind>* end : {&profile.head, &profile.tail}) {
         if (*end) {
-            (*end)->staticMemory.other += (*end)->detail.weights.total() * weightGib;
+            (*end)->staticMemory.other += (*end)->detail.weights.held().total() * weightGib;
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "estimate/job.h"
 
+#include "base/text.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -24,7 +26,11 @@ Topology achieved(Topology topology, const Constants& constants) {
 const Optimizer* optimizerOf(const Setup& setup, const Pricing& pricing) {
     const auto found = std::ranges::find(pricing.known, setup.optimizer, &Optimizer::name);
     if (found == pricing.known.end()) {
-        refuse("", "there is no optimiser '{}'.", setup.optimizer);
+        std::vector<std::string> names;
+        std::ranges::transform(pricing.known, std::back_inserter(names),
+                               [](const Optimizer* each) { return std::string(each->name()); });
+        refuse("training.optimizer", "there is no optimiser '{}'. {}", excerpt(setup.optimizer),
+               suggestion(setup.optimizer, names));
     }
     return *found;
 }
@@ -68,12 +74,19 @@ Job::Job(const Setup& setup, const Pricing& pricing, double dynamicRatio)
     m_byteWeight = ratio == TrafficRatio::Static ? staticTrafficRatio : dynamicRatio;
     m_countsTraffic = ratio != TrafficRatio::ComputeOnly;
     computeFactor = *calibration.compute * (ratio == TrafficRatio::CommunicationOnly ? traceOfCompute : 1);
+    longestShare = setup.packing.tokens.empty() ? 1 : std::ranges::max(setup.packing.tokens);
     if (scoring) {
         return;
     }
     requireRates(device);
-    if (habits.fp8 && !device.fp8Rate) {
-        refuse("training.precision", "is fp8, which {} lacks. Use bf16, or choose another device.", device.name);
+    const std::optional<double> narrowRate = habits.fp4 ? device.fp4Rate : device.fp8Rate;
+    if (habits.fp8 && !narrowRate) {
+        refuse("training.precision", "is {}, which {} lacks. Use bf16, or choose another device.",
+               habits.fp4 ? "fp4" : "fp8", device.name);
+    }
+    if (habits.fp8 && !habits.gathersNarrow && !device.fp4Rate) {
+        refuse("training.fp8_recipe", "is mxfp8, which {} lacks. Use blockwise, or choose a Blackwell device.",
+               device.name);
     }
     computeFactor *= 1 + constants.scaleLoss * std::log2(setup.layout.devices());
     // A benchmark's burst outruns the power limit; the more TFLOP/s a watt it claims, the further the clock sinks.
@@ -84,7 +97,7 @@ Job::Job(const Setup& setup, const Pricing& pricing, double dynamicRatio)
         std::min(1.0, constants.matmulEfficiency * std::pow(tflopsPerWatt, -constants.powerExponent));
     // 32-bit products run as TF32, at half the rate.
     matrixRate = device.matrixRate * sustained * 2 / bytesOf(habits.type);
-    fp8Rate = device.fp8Rate.value_or(0) * sustained * constants.fp8Efficiency;
+    fp8Rate = narrowRate.value_or(0) * sustained * constants.fp8Efficiency;
     memoryRate = device.memoryRate * constants.memoryEfficiency;
     if (const auto* architecture = std::get_if<Architecture>(&setup.work)) {
         const Model& model = architecture->shape.model;

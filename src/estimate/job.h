@@ -54,7 +54,8 @@ struct Job {
     double matrixRate = 0; ///< Sustained, in the run's type.
     double fp8Rate = 0;
     double memoryRate = 0;
-    double expertLoad = 1; ///< The busiest expert-parallel rank's tokens over the mean.
+    double longestShare = 1; ///< The tokens of the longest micro-batch over the mean.
+    double expertLoad = 1;   ///< The busiest expert-parallel rank's tokens over the mean.
 
     double openExperts = 1; ///< The share of the experts that the router lets one token choose from.
     /// The share of compute that can hide ZeRO's traffic. That runs a layer apart, so one of a rank's layers hides
@@ -63,6 +64,8 @@ struct Job {
 
     void setLayers(int layers) { prefetchCover = 1 - 1 / std::max(2.0, static_cast<double>(layers) / sizes.pp); }
 
+    /// What a device needs for each byte of activations that a mean micro-batch keeps.
+    [[nodiscard]] double activationShare() const { return *calibration.activationMemory * longestShare; }
     /// With the experts shared out evenly, the tokens of the busiest of so many places over the mean.
     [[nodiscard]] double busiestLoad(int places) const;
 

@@ -33,7 +33,7 @@ public:
         m_kind.detail.outputBytes = m_passedOn * (m_habits.fp32Residual ? 2 : 1);
         for (const RecomputeMode mode : recomputeModes) {
             const bool isComm = mode == RecomputeMode::Comm || mode == RecomputeMode::Both;
-            if (mode != RecomputeMode::None && !m_habits.training) {
+            if (mode != RecomputeMode::None && (!m_habits.training || (m_priced.body && !m_priced.hasBackward))) {
                 m_kind.modes[mode] = m_kind.modes[RecomputeMode::None];
                 m_kind.detail.traffic[mode] = m_kind.detail.traffic[RecomputeMode::None];
                 m_kind.detail.executedFlops[mode] = m_kind.detail.executedFlops[RecomputeMode::None];
@@ -55,17 +55,18 @@ private:
             m_forward.compute += cost.forward;
             m_forward.launches += cost.launches;
             m_backward.compute += cost.backwardInput;
-            m_backward.launches += cost.launches * (isMatrixProduct(op.kind) ? 2 : 1);
+            m_backward.launches +=
+                m_priced.hasBackward ? cost.launches * (isMatrixProduct(op.kind) && op.savesInputs ? 2 : 1) : 0;
             m_weightCompute += cost.backwardWeight;
-            if ((op.modules & bitOf(Module::CoreAttention)) != 0) {
-                m_attention += cost.forward + cost.backwardInput;
+            if (op.seesAllKeys || (!m_habits.flashAttention && (op.modules & bitOf(Module::CoreAttention)) != 0)) {
+                m_attention += (cost.forward + cost.backwardInput) * cost.keyShare;
             }
             if (cost.flops > 0) {
                 // Each product has two gradients of its own size. Flash attention also makes its scores again.
-                const double passes = m_habits.training ? 3 : 1;
+                const bool hasGradients = m_habits.training && m_priced.graph.tensor(op.output).needsGradient();
+                const double passes = !hasGradients ? 1 : op.savesInputs ? 3 : 2;
                 m_kind.detail.modelFlops += passes * m_priced.graph.flopsOf(op) * m_job.sizes.cp;
-                m_executedFlops +=
-                    (passes + (m_habits.training && op.kind == OpKind::Attention ? 0.5 : 0)) * cost.flops;
+                m_executedFlops += (passes + (hasGradients && op.kind == OpKind::Attention ? 0.5 : 0)) * cost.flops;
                 m_lastProduct = index;
             }
         }
@@ -85,6 +86,25 @@ private:
         m_backward.compute += m_habits.training ? time : 0;
     }
 
+    [[nodiscard]] WeightCounts countsOf(int index, int tensor) const {
+        const Tensor& weight = m_priced.graph.tensor(tensor);
+        const double elements = m_priced.localElements(tensor);
+        const auto amount = [&](double value) {
+            return weight.role == TensorRole::ExpertWeight ? ByReplicas{0, value} : ByReplicas{value, 0};
+        };
+        WeightCounts counts{amount(weight.frozen ? 0 : elements),
+                            std::ranges::binary_search(m_priced.placed.summedWeights, tensor) ? elements : 0,
+                            m_habits.fp8Weights && m_priced.costs[index].fp8 ? elements : 0,
+                            amount(weight.frozen ? elements : 0)};
+        const Operator& op = operatorAt(index);
+        if (m_priced.body && !weight.frozen && isMatrixProduct(op.kind) && tensor == m_priced.graph.inputsOf(op)[1]) {
+            counts.matrices = amount(elements);
+            counts.orthogonalising =
+                amount(m_job.optimizer->matrixTime(weight.shape, m_priced.placed.operands[op.firstOperand + 1], m_job));
+        }
+        return counts;
+    }
+
     void countWeights() {
         LayerDetail& detail = m_kind.detail;
         double fp8Elements = 0;
@@ -95,22 +115,22 @@ private:
                 if (!weight.isWeight() || weight.role == TensorRole::SharedWeight) {
                     continue;
                 }
-                const double elements = m_priced.localElements(input);
-                const bool summed = std::ranges::binary_search(m_priced.placed.summedWeights, input);
-                detail.gradients.push_back(weight.role == TensorRole::ExpertWeight
-                                               ? WeightCounts{.expert = elements}
-                                               : WeightCounts{elements, 0, summed ? elements : 0});
-                detail.gradients.back().narrow = m_habits.fp8Weights && m_priced.costs[index].fp8 ? elements : 0;
-                detail.weights.add(detail.gradients.back());
-                fp8Elements += m_priced.costs[index].fp8 ? elements : 0;
+                const WeightCounts counts = countsOf(index, input);
+                if (!weight.frozen) {
+                    detail.gradients.push_back(counts);
+                }
+                detail.weights.add(counts);
+                fp8Elements += m_priced.costs[index].fp8 ? counts.held().total() : 0;
             }
         }
-        m_kind.parameters = std::llround(detail.weights.total());
+        m_kind.parameters = std::llround(detail.weights.held().total());
         m_kind.optimizerTime = optimizerTimeOf(detail.weights, m_job);
         m_kind.staticMemory = staticMemoryOf(detail.weights, m_job);
         if (m_habits.training && !m_habits.pytorchSharding && !m_habits.gathersForBackward && !m_habits.fp8Weights) {
             // Each FP8 weight is cached for the step, as it is and transposed.
-            m_kind.staticMemory.weights += 2 * fp8Elements / bytesPerGiB;
+            m_kind.staticMemory.weights += 2 * m_habits.narrowBytes * fp8Elements / bytesPerGiB;
+        } else if (m_habits.fp8Weights && !m_habits.pytorchSharding && !m_habits.gathersForBackward) {
+            m_kind.staticMemory.weights += 2 * (m_habits.narrowBytes - 1) * fp8Elements / bytesPerGiB;
         }
         m_gather = m_habits.gathersForForward ? gatherTimeOf(detail.weights, m_job) : 0;
         m_scatter = m_habits.scattersEachBackward ? scatterTimeOf(detail.weights, m_job) : 0;
@@ -203,16 +223,26 @@ private:
     PassCosts passIn(RecomputeMode mode) {
         PassCosts pass;
         double flops = m_executedFlops;
+        const ActivationBytes bytes = bytesIn(mode);
+        const double offloaded = m_priced.body ? std::min(bytes.offloadable, bytes.kept) *
+                                                     *m_job.calibration.activationMemory * *m_habits.offload.activations
+                                               : 0;
+        // The copy runs beside the layer's pass, and whatever is left of it holds the next one up.
+        const auto exposedCopy = [&](double cover) {
+            return m_job.scoring ? 0 : std::max(0.0, offloaded / m_job.device.hostRate - cover);
+        };
         TrafficTimes traffic = m_forward.traffic;
         const double forward = m_forward.compute * hostStretch(m_forward.compute, traffic.total(), m_forward.launches);
+        traffic[Traffic::Host] = exposedCopy(forward + traffic.total());
         pass.forward = blockOf(forward, 0, forward, m_gather, traffic);
         m_kind.detail.forwardTraffic = traffic;
-        if (m_habits.training) {
+        if (m_habits.training && m_priced.hasBackward) {
             const PassSum repeated = repeatedIn(mode, flops);
             TrafficTimes backward = m_backward.traffic;
             backward.add(repeated.traffic);
             const double compute = m_backward.compute + m_weightCompute + repeated.compute;
             const double stretch = hostStretch(compute, backward.total(), m_backward.launches + repeated.launches);
+            backward[Traffic::Host] = exposedCopy(compute * stretch + backward.total());
             pass.backwardInput = blockOf(m_backward.compute * stretch, repeated.compute * stretch, compute * stretch,
                                          (m_habits.gathersForBackward ? m_gather : 0) + m_scatter, backward);
             pass.backwardWeight.compute = m_weightCompute * stretch;
@@ -226,12 +256,13 @@ private:
         m_kind.detail.executedFlops[mode] = flops * ranksOfLayer();
         pass.attentionShare = m_attention > 0 ? m_attention / pass.totalTime() : 0;
 
-        const ActivationBytes bytes = bytesIn(mode);
-        const double toGib = *m_job.calibration.activationMemory / bytesPerGiB;
-        pass.activationMemory = bytes.kept * toGib;
+        const double toGib = m_job.activationShare() / bytesPerGiB;
+        pass.hostMemory = offloaded * m_job.longestShare / bytesPerGiB;
+        pass.activationMemory = std::max(0.0, bytes.kept * toGib - pass.hostMemory);
         pass.weightGradientMemory = bytes.forWeights * toGib;
-        pass.forwardWorkspace = bytes.forwardWorkspace * toGib;
-        pass.backwardWorkspace = bytes.backwardWorkspace * toGib;
+        // What is offloaded stays for the running layer, and for the one whose copy is under way.
+        pass.forwardWorkspace = bytes.forwardWorkspace * toGib + 2 * pass.hostMemory;
+        pass.backwardWorkspace = bytes.backwardWorkspace * toGib + 2 * pass.hostMemory;
         return pass;
     }
 
@@ -259,21 +290,34 @@ LayerKind layerKindOf(std::string name, const PricedGraph& priced, OperatorRange
 }
 
 void appendLayer(LayerKind& sum, const LayerKind& layer, RecomputeMode mode) {
-    constexpr RecomputeMode none = RecomputeMode::None;
-    sum.modes[none]->addLayers(*layer.modes[mode], 1);
+    LayerDetail& detail = sum.detail;
+    for (const RecomputeMode own : recomputeModes) {
+        if (sum.modes[own]) {
+            sum.modes[own]->addLayers(*layer.modes[mode], 1);
+            detail.traffic[own].add(layer.detail.traffic[mode]);
+            detail.executedFlops[own] += layer.detail.executedFlops[mode];
+        }
+    }
     sum.staticMemory += layer.staticMemory;
     sum.parameters += layer.parameters;
     sum.optimizerTime += layer.optimizerTime;
-    LayerDetail& detail = sum.detail;
-    detail.traffic[none].add(layer.detail.traffic[mode]);
-    detail.executedFlops[none] += layer.detail.executedFlops[mode];
     detail.modelFlops += layer.detail.modelFlops;
     detail.forwardTraffic.add(layer.detail.forwardTraffic);
     for (const LayerSource& source : layer.detail.sources) {
-        detail.sources.push_back({source.graph, source.range, mode, source.holdsWeights});
+        detail.sources.push_back({source.graph, source.range, source.mode.value_or(mode), source.holdsWeights});
     }
     detail.weights.add(layer.detail.weights);
     detail.gradients.insert(detail.gradients.begin(), layer.detail.gradients.begin(), layer.detail.gradients.end());
+}
+
+LayerKind withoutWork(LayerKind layer) {
+    for (const RecomputeMode mode : recomputeModes) {
+        layer.modes[mode] = layer.modes[mode] ? std::optional(PassCosts()) : std::nullopt;
+    }
+    layer.detail = {.outputBytes = layer.detail.outputBytes,
+                    .weights = layer.detail.weights,
+                    .gradients = std::move(layer.detail.gradients)};
+    return layer;
 }
 
 LayerKind withSharedWeights(LayerKind layer) {

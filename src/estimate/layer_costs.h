@@ -9,10 +9,13 @@ namespace bubblescope {
 LayerKind layerKindOf(std::string name, const PricedGraph& priced, OperatorRange range, double passedOn,
                       const Job& job);
 
-/// Appends a layer, in one mode, to one that has only RecomputeMode::None.
+/// Appends a layer, in one mode, to each mode of another.
 void appendLayer(LayerKind& sum, const LayerKind& layer, RecomputeMode mode);
 
 /// A further pass through a layer whose weights are counted already.
 LayerKind withSharedWeights(LayerKind layer);
+
+/// A layer whose weights are held and updated, but that nothing passes through.
+LayerKind withoutWork(LayerKind layer);
 
 } // namespace bubblescope

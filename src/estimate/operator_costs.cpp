@@ -27,7 +27,7 @@ public:
         const double backwardFactor = differentiated ? factor * *m_job.calibration.backward : 0;
         m_cost.forward *= factor;
         m_cost.backwardInput *= m_inputNeedsGradient ? backwardFactor : 0;
-        m_cost.backwardWeight *= backwardFactor;
+        m_cost.backwardWeight *= m_trainsWeights ? backwardFactor : 0;
         return m_cost;
     }
 
@@ -43,6 +43,7 @@ private:
             const Tensor& input = m_priced.graph.tensor(inputs[at]);
             (input.isWeight() ? m_cost.weightBytes : m_cost.inputBytes) += m_priced.operandBytes(m_op, at);
             m_inputNeedsGradient = m_inputNeedsGradient || input.role == TensorRole::Activation;
+            m_trainsWeights = m_trainsWeights || (input.isWeight() && !input.frozen);
         }
         m_cost.outputBytes = elementsOf(m_result) * bytesOf(m_priced.graph.tensor(m_op.output).type);
         if (m_op.kind == OpKind::ExpertLinear || (m_op.modules & bitOf(Module::MoeActivation)) != 0) {
@@ -54,7 +55,10 @@ private:
             const bool linear = m_op.kind == OpKind::Linear || m_op.kind == OpKind::ExpertLinear;
             m_cost.fp8 = m_job.habits.fp8 && m_priced.body && linear && !m_op.keepsPrecision;
         } else if (m_op.kind == OpKind::Attention) {
-            m_cost.flops = 2 * keys() * m_op.visibleShare * (elementsOf(operand(0)) + elementsOf(m_result));
+            m_cost.flops =
+                2 * keys() * m_op.visibleShare * m_op.widening * (elementsOf(operand(0)) + elementsOf(m_result));
+        } else {
+            m_cost.flops = m_op.flopsPerResult * elementsOf(m_result);
         }
     }
 
@@ -62,7 +66,7 @@ private:
         // An operator that multiplies no matrices counts one FLOP for each element it makes.
         m_cost.forward = (m_cost.flops > 0 ? m_cost.flops : elementsOf(m_result)) / flopsPerScore;
         m_cost.arithmeticBound = true;
-        const bool weighted = m_cost.flops > 0 && m_cost.weightBytes > 0;
+        const bool weighted = isMatrixProduct(m_op.kind) && m_cost.weightBytes > 0;
         m_cost.backwardInput = (weighted ? 1 : 2) * m_cost.forward;
         m_cost.backwardWeight = weighted ? m_cost.forward : 0;
     }
@@ -76,6 +80,10 @@ private:
         switch (m_op.kind) {
         case OpKind::Attention:
             return timeAttention();
+        case OpKind::Scan:
+        case OpKind::Recurrence:
+        case OpKind::Indexer:
+            return timeScan(traffic);
         case OpKind::Embedding:
             // The backward makes a dense gradient of the whole table.
             m_cost.forward = streamed(2 * m_cost.outputBytes);
@@ -90,7 +98,7 @@ private:
         case OpKind::Exchange:
             // Around an all-to-all the data is copied into the order of its destinations.
             if (m_op.exchange == Exchange::ContextAllToAll ||
-                (m_op.exchange == Exchange::ExpertAllToAll && m_job.habits.dispatcher != MoeDispatcher::DeepEp)) {
+                (m_op.exchange == Exchange::ExpertAllToAll && !sendsByNode(m_job.habits.dispatcher))) {
                 timeStreams(traffic, 1);
             }
             return;
@@ -170,7 +178,7 @@ private:
 
     void timeProduct() {
         const MatrixShape shape = matrixShape();
-        const double narrowing = m_cost.fp8 ? 0.5 : 1;
+        const double narrowing = m_cost.fp8 ? m_job.habits.narrowBytes / 2 : 1;
         const double in = m_cost.inputBytes;
         const double out = m_cost.outputBytes;
         const double weights = m_cost.weightBytes * narrowing;
@@ -189,13 +197,28 @@ private:
             product({shape.batch, shape.inner, shape.columns, shape.rows}, (in + out) * narrowing + gradient) +
             (fused ? 0 : accumulation());
         if (m_cost.fp8) {
-            m_cost.forward += streamed(in * m_constants.fp8CastTraffic);
-            m_cost.backwardInput += streamed(out * m_constants.fp8CastTraffic);
+            m_cost.forward += streamed(in * m_constants.fp8CastTraffic * m_job.habits.castPasses);
+            m_cost.backwardInput += streamed(out * m_constants.fp8CastTraffic * m_job.habits.castPasses);
         }
         if (m_op.kind == OpKind::ExpertLinear) {
             m_cost.launches =
                 m_job.habits.fuses(Kernel::Experts) ? 1 + m_constants.expertLaunch * shape.batch : shape.batch;
         }
+    }
+
+    /// No run was measured with these, so the shares follow from how their kernels are built. A chunked scan is about
+    /// five kernels of small products, which pass each chunk's state through memory in 32 bits. The backward first
+    /// makes those states again.
+    void timeScan(double traffic) {
+        const bool chunked = m_op.kind == OpKind::Scan;
+        const double rate = chunked                        ? 0.25 * m_job.matrixRate
+                            : m_op.kind == OpKind::Indexer ? m_job.matrixRate * m_constants.vendorAttention
+                                                           : 0.25 * m_job.device.vectorRate;
+        m_cost.launches = chunked ? 5 : 2;
+        const double memory = streamed(traffic * (chunked ? 3 : 1), m_cost.launches);
+        m_cost.forward = m_cost.flops / rate + memory;
+        m_cost.backwardInput = m_cost.forward * (m_op.kind == OpKind::Indexer ? 2 : 3);
+        m_cost.arithmeticBound = m_cost.flops / rate > memory;
     }
 
     void timeAttention() {
@@ -206,9 +229,10 @@ private:
             kernel == AttentionKernel::Vendor ? m_constants.vendorAttention : portable * m_job.device.portableShare;
         const double queries = elementsOf(m_result) / static_cast<double>(m_result.back());
         const double scores = queries * std::min(keys(), keys() * m_op.visibleShare + m_constants.attentionBlock);
-        const auto widths = static_cast<double>(operand(0).back() + m_result.back());
-        double time =
-            scores * (2 * widths / (m_job.matrixRate * share) + m_constants.softmaxFlops / m_job.device.vectorRate);
+        const double widths = static_cast<double>(operand(0).back() + m_result.back()) * m_op.widening;
+        const double rate = m_job.habits.fp8Attention && m_priced.body ? std::min(m_job.fp8Rate, 2 * m_job.matrixRate)
+                                                                       : m_job.matrixRate;
+        double time = scores * (2 * widths / (rate * share) + m_constants.softmaxFlops / m_job.device.vectorRate);
         if (kernel != AttentionKernel::Vendor) {
             time *= 1 + m_constants.ringLoss * std::log2(m_op.keyBlocks);
         }
@@ -216,6 +240,7 @@ private:
         const double traffic = m_cost.inputBytes + m_cost.outputBytes * (1 + 5 * (m_op.keyBlocks - 1.0));
         m_cost.forward =
             std::max(time, streamed(m_cost.inputBytes, 0)) + streamed(traffic - m_cost.inputBytes, m_op.keyBlocks);
+        m_cost.keyShare = time / m_cost.forward * queries * keys() * m_op.visibleShare / scores;
         m_cost.backwardInput = m_cost.forward * m_constants.attentionBackward;
         m_cost.arithmeticBound = time > streamed(traffic, 0);
         m_cost.launches = 2.0 * m_op.keyBlocks;
@@ -228,6 +253,7 @@ private:
     const Constants& m_constants;
     OperatorCost m_cost;
     bool m_inputNeedsGradient = false;
+    bool m_trainsWeights = false;
 };
 
 } // namespace

@@ -43,7 +43,8 @@ std::vector<int> lastSavers(const Graph& graph) {
 } // namespace
 
 PricedGraph::PricedGraph(std::string title, Graph operators, const Job& job, bool isBody)
-    : name(std::move(title)), graph(std::move(operators)), body(isBody), mesh{job.sizes.tp},
+    : name(std::move(title)), graph(std::move(operators)), body(isBody),
+      hasBackward(std::ranges::count(graph.tensors(), TensorRole::Activation, &Tensor::role) > 0), mesh{job.sizes.tp},
       placed(propagate(graph, mesh)), selective(selectiveRepeats(graph, job.habits)), lastSaver(lastSavers(graph)) {
     costs.reserve(graph.operators().size());
     for (int op = 0; op < std::ssize(graph.operators()); ++op) {

@@ -22,7 +22,8 @@ struct OperatorCost {
     double inputBytes = 0; ///< Weights aside.
     double weightBytes = 0;
     double outputBytes = 0;
-    double load = 1; ///< Job::expertLoad where it applies.
+    double keyShare = 1; ///< Of attention's time, what grows with the keys that a query sees.
+    double load = 1;     ///< Job::expertLoad where it applies.
     bool fp8 = false;
     bool arithmeticBound = false; ///< In the forward, arithmetic takes longer than memory traffic.
 };
@@ -53,6 +54,7 @@ struct PricedGraph {
     std::string name;
     Graph graph;
     bool body;
+    bool hasBackward; ///< Not where every weight is frozen and nothing before it is trained.
     Mesh mesh;
     Propagation placed;
     std::vector<OperatorCost> costs;
@@ -62,6 +64,7 @@ struct PricedGraph {
 
     [[nodiscard]] OperatorRange whole() const { return {0, static_cast<int>(costs.size())}; }
     [[nodiscard]] std::span<const PricedCollective> collectivesIn(OperatorRange range) const;
+
     [[nodiscard]] Repeat repeatOf(int op, RecomputeMode mode) const;
     /// Of a tensor where it lies, and of an operator's n-th input as the operator takes it.
     [[nodiscard]] double localElements(int tensor) const;

@@ -7,24 +7,34 @@ namespace {
 
 /// The sum of `cost(elements, replicas)` over dense and expert weights.
 template <class Cost>
-double overReplicas(const WeightCounts& weights, const Job& job, const Cost& cost) {
+double overReplicas(const ByReplicas& weights, const Job& job, const Cost& cost) {
     return cost(weights.dense, job.denseReplicas) + cost(weights.expert, job.expertReplicas);
 }
 
-double overShards(Collective collective, double bytesEach, const WeightCounts& weights, const Job& job) {
+double overShards(Collective collective, double bytesEach, const ByReplicas& weights, const Job& job) {
     return overReplicas(weights, job, [&](double elements, const Replicas& replicas) {
         return job.collectiveCost(Traffic::Data, collective, elements * bytesEach, replicas.all.inner(replicas.shards));
     });
 }
 
-double shardedElements(const WeightCounts& weights, const Job& job) {
+double shardedElements(const ByReplicas& weights, const Job& job) {
     return overReplicas(weights, job,
                         [](double elements, const Replicas& replicas) { return elements / replicas.shards; });
 }
 
+/// Gradients go down in 32 bits, the host passes about 30 bytes for each through its memory, which a node's devices
+/// share, and the weights come back.
+double hostStepTime(double elements, const Job& job) {
+    const Device& device = job.device;
+    const std::array parts{4 / device.hostRate,
+                           30.0 * std::min(device.devicesPerNode, job.grids.dense.world()) / device.hostMemoryRate,
+                           bytesOf(job.habits.type) / device.hostRate};
+    return elements * (*job.habits.offload.overlapped ? std::ranges::max(parts) : parts[0] + parts[1] + parts[2]);
+}
+
 } // namespace
 
-double ownedElements(const WeightCounts& weights, const Job& job) {
+double ownedElements(const ByReplicas& weights, const Job& job) {
     if (!job.habits.stateOverAll || job.habits.zeroStage == 0) {
         return shardedElements(weights, job);
     }
@@ -37,29 +47,46 @@ StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
     const double whole = weights.total() / bytesPerGiB;
     const double shard = shardedElements(weights, job) / bytesPerGiB;
     const double weightBytes = bytesOf(habits.type);
-    const double lasting = habits.gathersForBackward ? shard : whole;
+    const double frozen = (habits.gathersForBackward ? shardedElements(weights.frozen, job) : weights.frozen.total()) /
+                          bytesPerGiB * weightBytes;
+    const double lasting = (habits.gathersForBackward ? shard : whole) * weightBytes + frozen;
     if (!habits.training) {
-        return {.weights = lasting * weightBytes};
+        return {.weights = lasting};
     }
-    const double gradients = (habits.scattersEachBackward ? shard : whole) * habits.gradientBytes;
-    const double optimizer = job.optimizer->state(weights, job);
+    const double state = job.optimizer->state(weights, job);
+    const double offloaded = *habits.offload.optimizer;
+    StaticMemory memory{.weights = lasting,
+                        .gradients = (habits.scattersEachBackward ? shard : whole) * habits.gradientBytes,
+                        .optimizer = state * (1 - offloaded),
+                        // The host also needs the gradients, in 32 bits.
+                        .host = (state + 4 * ownedElements(weights, job) / bytesPerGiB) * offloaded};
     if (habits.pytorchSharding) {
         // The weights that the optimiser updates last. Unless they are gathered layer by layer, a working copy stays
         // beside them.
         const bool runsOnThem = weightBytes == habits.updatedBytes && habits.zeroStage < 2;
         const double working = habits.gathersForBackward || runsOnThem ? 0 : whole * weightBytes;
-        return {(habits.zeroStage >= 2 ? shard : whole) * habits.updatedBytes + working, gradients, optimizer};
+        memory.weights = (habits.zeroStage >= 2 ? shard : whole) * habits.updatedBytes + working + frozen;
     }
-    return {lasting * weightBytes, gradients, optimizer};
+    return memory;
 }
 
 double optimizerTimeOf(const WeightCounts& weights, const Job& job) {
-    return job.habits.training && !job.scoring ? job.optimizer->stepTime(weights, job) * job.computeFactor : 0;
+    if (!job.habits.training || job.scoring) {
+        return 0;
+    }
+    const double offloaded = *job.habits.offload.optimizer;
+    return job.optimizer->stepTime(weights, job) * job.computeFactor * (1 - offloaded) +
+           hostStepTime(ownedElements(weights, job) * offloaded, job);
 }
 
 double gatherTimeOf(const WeightCounts& weights, const Job& job) {
-    const double saved = weights.narrow > 0 ? weights.narrow / weights.total() : 0;
-    return overShards(Collective::AllGather, bytesOf(job.habits.type) - saved, weights, job);
+    const Habits& habits = job.habits;
+    // Frozen weights change no more, so only ZeRO-3 gathers them.
+    const ByReplicas gathered = habits.gathersForBackward ? weights.held() : static_cast<const ByReplicas&>(weights);
+    const double saved = weights.narrow > 0 && habits.gathersNarrow
+                             ? weights.narrow / weights.held().total() * (2 - habits.narrowBytes)
+                             : 0;
+    return overShards(Collective::AllGather, bytesOf(habits.type) - saved, gathered, job);
 }
 
 double scatterTimeOf(const WeightCounts& weights, const Job& job) {

@@ -7,7 +7,7 @@
 namespace bubblescope {
 
 /// The weights whose optimiser state one device holds.
-double ownedElements(const WeightCounts& weights, const Job& job);
+double ownedElements(const ByReplicas& weights, const Job& job);
 
 /// In GiB.
 StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job);

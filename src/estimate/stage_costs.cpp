@@ -54,6 +54,21 @@ void setManualTransfers(StageCosts& costs, const Setup& setup) {
     std::ranges::fill(costs.transferTimes, share * slowest / setup.layout.shape.seqSplits);
 }
 
+/// Attention without a window follows the documents' lengths, and all else the tokens.
+void scaleMicrobatches(StageCosts& costs, const Packing& packing, const Placement& placement) {
+    for (int stage = 0; stage < placement.stages() && !packing.scores.empty(); ++stage) {
+        const double share = costs.cells[placement.cellOfStage(stage)].attentionShare;
+        std::vector<double>& factors = costs.microbatchScale.emplace_back();
+        for (std::size_t microbatch = 0; microbatch < packing.scores.size(); ++microbatch) {
+            factors.push_back(share * packing.scores[microbatch] +
+                              (1 - share) * (packing.tokens.empty() ? 1 : packing.tokens[microbatch]));
+        }
+    }
+    const double most = packing.tokens.empty() ? 1 : std::ranges::max(packing.tokens);
+    std::ranges::transform(packing.tokens, std::back_inserter(costs.microbatchMemory),
+                           [most](double tokens) { return tokens / most; });
+}
+
 } // namespace
 
 StageCosts stageCostsOf(const Setup& setup, const LayerProfile& profile, const LayerPlan& plan) {
@@ -79,6 +94,7 @@ StageCosts stageCostsOf(const Setup& setup, const LayerProfile& profile, const L
         return costs;
     }
     const Job& job = profile.estimate->job;
+    scaleMicrobatches(costs, setup.packing, placement);
     if (transfers == TransferCost::Link) {
         setLinkTransfers(costs, setup, job, layers);
     }

@@ -71,6 +71,36 @@ void warnOfMemory(Evaluation& evaluation) {
                 memory(*costs.memoryLimit), narrowStateHint(evaluation)));
 }
 
+/// The fullest node holds the devices of as many of the fullest ranks as fit into it.
+void checkHostMemory(Evaluation& evaluation) {
+    const Placement& placement = evaluation.layout.placement();
+    std::vector<double> needs;
+    for (int rank = 0; rank < std::ssize(evaluation.analysis.ranks); ++rank) {
+        double each = 0;
+        for (int chunk = 0; chunk < placement.chunks(); ++chunk) {
+            each = std::max(each, evaluation.costs.cells[placement.cellAt(chunk, rank)].hostMemory);
+        }
+        needs.push_back(evaluation.costs.ranks[rank].staticMemory.host +
+                        each * evaluation.analysis.ranks[rank].peak.inflight / evaluation.layout.shape.seqSplits);
+    }
+    std::ranges::sort(needs, std::greater());
+    const int devicesOfRank = evaluation.layout.devices() / placement.ranks();
+    int room = evaluation.device.devicesPerNode;
+    for (const double need : needs) {
+        evaluation.hostMemory += need * std::min(room, devicesOfRank);
+        room -= std::min(room, devicesOfRank);
+    }
+    if (evaluation.hostMemory > evaluation.device.hostMemoryGib) {
+        evaluation.analysis.fits = false;
+        evaluation.diagnostics.push_back(
+            {Severity::Error, "cluster.figures.host_memory_gib",
+             fmt::format("a node needs {} of host memory for what is offloaded, but has {}. Offload less, use more "
+                         "devices, or give the node's real size.",
+                         formatMemory(evaluation.hostMemory, Units::Physical),
+                         formatMemory(evaluation.device.hostMemoryGib, Units::Physical))});
+    }
+}
+
 } // namespace
 
 Evaluation evaluate(const Scenario& scenario, const EvaluationOptions& options) {
@@ -90,6 +120,7 @@ Evaluation evaluate(Prepared prepared, const EvaluationOptions& options) {
         evaluation.diagnostics.push_back({Severity::Error, "order", evaluation.deadlock->description()});
     }
     warnOfMemory(evaluation);
+    checkHostMemory(evaluation);
     evaluation.measured = measuredStepOf(evaluation);
     return evaluation;
 }

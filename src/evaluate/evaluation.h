@@ -10,6 +10,7 @@ namespace bubblescope {
 struct Evaluation : Prepared, Simulation {
     std::shared_ptr<const Order> order;
     std::optional<Simulation> measured; ///< The step of a trace; the rest is then its replay.
+    double hostMemory = 0;              ///< What the fullest node holds of offloaded state and activations, in GiB.
 };
 
 struct EvaluationOptions {

@@ -7,6 +7,7 @@
 #include "scenario/layering.h"
 #include "setup/pricing_gaps.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -72,6 +73,24 @@ Throughput throughputOf(const Evaluation& evaluation, const StageLayers& layers)
             budget ? std::optional(*budget / items / secondsPerDay) : std::nullopt};
 }
 
+/// What the job has that none of the fitted runs had.
+std::vector<std::string> unmeasuredPartsOf(const Evaluation& evaluation) {
+    const auto* architecture = std::get_if<Architecture>(&evaluation.work);
+    std::vector<std::string> parts =
+        architecture != nullptr ? architecture->unmeasuredParts() : std::vector<std::string>();
+    const Habits& habits = evaluation.habits;
+    for (const auto& [has, name] : {std::pair(habits.lora || !habits.frozen.empty(), "frozen weights"),
+                                    {evaluation.optimizer != "adam", "this optimiser"},
+                                    {*habits.offload.optimizer > 0 || *habits.offload.activations > 0, "offload"},
+                                    {habits.fp4, "FP4"},
+                                    {!evaluation.packing.documents.empty(), "documents of given lengths"}}) {
+        if (has) {
+            parts.emplace_back(name);
+        }
+    }
+    return parts;
+}
+
 void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
     const EstimatorOptions& options = evaluation.scenario.estimator;
     if (const std::string names = namesLeftOut(evaluation.scenario); !names.empty()) {
@@ -82,6 +101,9 @@ void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
         explanation.trust = "The estimator's options leave some costs out, so this is no real step time.";
     } else if (options.calibration != Calibration()) {
         explanation.trust = "Calibrated to your own measurements.";
+    } else if (const auto parts = unmeasuredPartsOf(evaluation); !parts.empty()) {
+        explanation.trust =
+            fmt::format("No measured run had {}, so the error here is unknown.", fmt::join(parts, " or "));
     } else if (explanation.measuredRuns == 0) {
         explanation.trust = fmt::format("No measured run stands behind {}; the error is unknown.", explanation.device);
     } else if (costSourceOf(evaluation.scenario) == CostSource::Graph || evaluation.layout.shape.forwardOnly) {

@@ -43,6 +43,17 @@ MemoryNode totalOver(std::string name, double total, MemoryNodes leaves) {
     return groupOf(std::move(name), std::move(leaves));
 }
 
+MemoryNode scaled(MemoryNode node, double factor) {
+    node.size *= factor;
+    if (node.parts && factor != 1) {
+        MemoryNodes parts;
+        std::ranges::transform(*node.parts, std::back_inserter(parts),
+                               [factor](const MemoryNode& part) { return scaled(part, factor); });
+        node.parts = std::make_shared<const MemoryNodes>(std::move(parts));
+    }
+    return node;
+}
+
 class PeakOpener {
 public:
     PeakOpener(const Evaluation& evaluation, int rank)
@@ -55,9 +66,11 @@ public:
             std::ranges::move(layersOf(stage,
                                        [&](const LayerKind& kind, RecomputeMode /*mode*/) {
                                            const double size = kind.staticMemory.*member;
-                                           return totalOver({}, size,
-                                                            member == &StaticMemory::other ? MemoryNodes()
-                                                                                           : weightsOf(kind, size));
+                                           return totalOver(
+                                               {}, size,
+                                               member == &StaticMemory::other
+                                                   ? MemoryNodes()
+                                                   : weightsOf(kind, size, member == &StaticMemory::weights));
                                        }),
                               std::back_inserter(layers));
         }
@@ -83,12 +96,13 @@ public:
             const MemoryEffect effect = effectOf(cellOf(action.stage), action.kind, share(), m_shape.forwardOnly);
             const std::tuple pass(action.microbatch, int{action.stage}, static_cast<int>(action.part));
             awaitsWeightPass.try_emplace(pass, false);
-            if (held + effect.taken + effect.workspace >= peak * (1 - 1e-10)) {
+            const double filled = m_evaluation.costs.memoryShareOf(action.microbatch);
+            if (held + effect.taken * filled + effect.workspace >= peak * (1 - 1e-10)) {
                 during = actionName(action, m_shape.seqSplits);
                 parts.push_back({"workspace of " + during, effect.workspace});
                 break;
             }
-            held += effect.taken - effect.freed;
+            held += (effect.taken - effect.freed) * filled;
             awaitsWeightPass[pass] = action.kind == ActionKind::BackwardInput;
             if (m_shape.forwardOnly || action.kind == ActionKind::Backward ||
                 action.kind == ActionKind::BackwardWeight) {
@@ -98,7 +112,7 @@ public:
         MemoryNodes passes;
         for (const auto& [pass, forWeights] : awaitsWeightPass) {
             const auto [microbatch, stage, part] = pass;
-            passes.push_back(keptBy(stage, forWeights));
+            passes.push_back(scaled(keptBy(stage, forWeights), m_evaluation.costs.memoryShareOf(microbatch)));
             passes.back().name =
                 fmt::format("micro-batch {}{}{}{}", microbatch, m_shape.seqSplits > 1 ? fmt::format(".{}", part) : "",
                             m_shape.placement.chunks() > 1 ? fmt::format(", stage {}", stage) : "",
@@ -133,14 +147,15 @@ private:
     }
 
     /// A layer's weights, gradients or state, shared out by the weights' elements.
-    [[nodiscard]] MemoryNodes weightsOf(const LayerKind& kind, double total) const {
+    [[nodiscard]] MemoryNodes weightsOf(const LayerKind& kind, double total, bool withFrozen) const {
         MemoryNodes weights;
         for (const LayerSource& source : kind.detail.sources) {
             const PricedGraph& priced = m_evaluation.profile->estimate->graphs[source.graph];
             for (int op = source.range.begin; op < source.range.end && source.holdsWeights; ++op) {
                 for (const int input : priced.graph.inputsOf(priced.graph.operators()[op])) {
                     const Tensor& tensor = priced.graph.tensor(input);
-                    if (tensor.isWeight() && tensor.role != TensorRole::SharedWeight) {
+                    if (tensor.isWeight() && tensor.role != TensorRole::SharedWeight &&
+                        (withFrozen || !tensor.frozen)) {
                         weights.push_back({priced.graph.tensorName(input), priced.localElements(input)});
                     }
                 }
@@ -158,8 +173,7 @@ private:
             const KeptTensors kept =
                 keptTensorsOf(estimate.graphs[source.graph], source.range, source.mode.value_or(mode), estimate.job);
             for (const KeptTensor& tensor : forWeights ? kept.forWeights : kept.kept) {
-                tensors.push_back(
-                    {tensor.name, tensor.bytes * share() * *estimate.job.calibration.activationMemory / bytesPerGiB});
+                tensors.push_back({tensor.name, tensor.bytes * share() * estimate.job.activationShare() / bytesPerGiB});
             }
         }
         return tensors;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frameworks/abilities.h"
 #include "frameworks/export_dialect.h"
 #include "frameworks/practice.h"
 #include "scenario/importer.h"
@@ -35,6 +36,7 @@ struct Framework {
     std::vector<std::string_view> schedules; ///< The usual ones first.
     Practice practice;
     PlanLimits limits;
+    Abilities abilities;
     bool loadsOrders = false; ///< It runs a custom order from a CSV file.
     bool hasPerOperatorRecompute = false;
     bool copiesKeyValueHeads = false;            ///< With more tp ranks than heads, several get a copy of one.

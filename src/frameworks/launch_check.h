@@ -72,5 +72,7 @@ public:
 /// The rules that all frameworks share. The first finds the replicas, and the second the micro-batches.
 void checkSizes(LaunchCheck& check);
 void checkBatchAndSchedule(LaunchCheck& check);
+/// Needs a framework.
+void checkAbilities(LaunchCheck& check);
 
 } // namespace bubblescope

@@ -22,6 +22,9 @@ Diagnostics checkedLaunch(const Scenario& scenario, const Framework* framework, 
             folder->checkEngine(check);
         }
     }
+    if (framework != nullptr) {
+        checkAbilities(check);
+    }
     if (framework != nullptr && framework->checkLaunch != nullptr) {
         framework->checkLaunch(check);
     }

@@ -26,6 +26,7 @@ struct Practice {
         bool alwaysUnderFsdp = false; ///< From ZeRO stage 2 on, data traffic overlaps whatever the run asks.
         bool pipeline = true;
         bool tensorBackward = true; ///< A column-parallel product's collectives run beside its two gradients.
+        bool pairsPasses = false;   ///< Expert traffic is overlapped by running a forward and a backward as one block.
     } overlaps;
     struct Kernels {
         Launching launching = Launching::Library;

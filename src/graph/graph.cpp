@@ -36,6 +36,7 @@ ShardingRule usualRule(OpKind kind) {
         return ShardingRule::CrossEntropy;
     case OpKind::ExpertLinear:
     case OpKind::Route:
+    case OpKind::Indexer:
     case OpKind::Permute:
         return ShardingRule::Tokenwise;
     case OpKind::Input:
@@ -49,9 +50,19 @@ ShardingRule usualRule(OpKind kind) {
 }
 
 bool usuallySavesInputs(OpKind kind) {
-    constexpr std::array saving{OpKind::Attention, OpKind::Pool,       OpKind::BatchNorm,       OpKind::LayerNorm,
-                                OpKind::RmsNorm,   OpKind::Activation, OpKind::GatedActivation, OpKind::Product,
-                                OpKind::Route,     OpKind::Loss};
+    constexpr std::array saving{OpKind::Attention,
+                                OpKind::Pool,
+                                OpKind::BatchNorm,
+                                OpKind::LayerNorm,
+                                OpKind::RmsNorm,
+                                OpKind::Activation,
+                                OpKind::GatedActivation,
+                                OpKind::Product,
+                                OpKind::Route,
+                                OpKind::Loss,
+                                OpKind::Scan,
+                                OpKind::Recurrence,
+                                OpKind::Indexer};
     return isMatrixProduct(kind) || std::ranges::find(saving, kind) != saving.end();
 }
 
@@ -103,7 +114,7 @@ int Graph::add(OpKind kind, std::string name, std::span<const int> inputs, const
         if (at == 0 || input.isWeight() || (input.role != TensorRole::Data && output.role == TensorRole::Data)) {
             output.type = input.type;
         }
-        if (input.role != TensorRole::Data) {
+        if (input.needsGradient()) {
             output.role = TensorRole::Activation;
         }
     }
@@ -146,12 +157,12 @@ double Graph::flopsOf(const Operator& op) const {
     const auto inputShape = [&](int index) -> const Shape& { return m_tensors[inputsOf(op)[index]].shape; };
     const Shape& result = m_tensors[op.output].shape;
     if (op.kind == OpKind::Attention) {
-        const double keys = static_cast<double>(inputShape(1)[1]) * op.keyBlocks * op.visibleShare;
+        const double keys = static_cast<double>(inputShape(1)[1]) * op.keyBlocks * op.visibleShare * op.widening;
         return 2 * keys * (elementsOf(inputShape(0)) + elementsOf(result));
     }
     return isMatrixProduct(op.kind)
                ? matrixShapeOf(op.kind, inputShape(0), inputShape(1), result).flops() * op.visibleShare
-               : 0;
+               : op.flopsPerResult * elementsOf(result);
 }
 
 double Graph::parameters() const {

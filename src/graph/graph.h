@@ -49,16 +49,22 @@ enum class OpKind {
     CrossEntropy,
     Loss,
     Exchange,
+    Scan,       ///< A recurrence that runs chunk by chunk as matrix products.
+    Recurrence, ///< One that runs token by token.
+    Indexer,
 };
-constexpr EnumNames<30> enumNames(OpKind) {
-    return {"input",        "linear",          "expert linear",    "convolution",
-            "batch matmul", "flash attention", "embedding",        "pool",
-            "softmax",      "batch norm",      "layer norm",       "rms norm",
-            "dropout",      "activation",      "gated activation", "rotary",
-            "add",          "product",         "reduction",        "concat",
-            "split",        "reshape",         "transpose",        "view",
-            "copy",         "top-k",           "permute tokens",   "cross entropy",
-            "loss",         "exchange"};
+constexpr EnumNames<33> enumNames(OpKind) {
+    return {"input",         "linear",       "expert linear",
+            "convolution",   "batch matmul", "flash attention",
+            "embedding",     "pool",         "softmax",
+            "batch norm",    "layer norm",   "rms norm",
+            "dropout",       "activation",   "gated activation",
+            "rotary",        "add",          "product",
+            "reduction",     "concat",       "split",
+            "reshape",       "transpose",    "view",
+            "copy",          "top-k",        "permute tokens",
+            "cross entropy", "loss",         "exchange",
+            "scan",          "recurrence",   "indexer"};
 }
 
 /// Its results share the first input's memory, and no kernel runs.
@@ -111,6 +117,9 @@ struct Tensor {
     std::optional<Sharding> pinned;
     bool locked = false; ///< The layout decides its placement, so the user cannot pin it.
 
+    bool frozen = false; ///< A weight that is not trained.
+
+    [[nodiscard]] bool needsGradient() const { return role != TensorRole::Data && !frozen; }
     [[nodiscard]] bool isWeight() const { return role >= TensorRole::Weight; }
 };
 
@@ -125,6 +134,9 @@ struct Operator {
     bool keepsPrecision = false; ///< Stays in 16 bits in an FP8 run.
     double visibleShare = 1;     ///< Of its FLOPs, the model's own: no masked scores, padding or copied heads.
     int keyBlocks = 1;           ///< Of ring attention: the blocks of keys that pass by.
+    double flopsPerResult = 0;   ///< Of a scan, a recurrence or an indexer: for each element that it makes.
+    double widening = 1;         ///< Of attention that works on a latent wider than its heads.
+    bool seesAllKeys = false;    ///< Its work grows with the square of a document's length.
     Exchange exchange = Exchange::ContextRing;
     Modules modules = 0;
     int line = 0;
@@ -164,6 +176,7 @@ public:
     /// A further result of the last operator.
     int addOutput(const Shape& shape);
 
+    Operator& operatorAt(std::size_t index) { return m_operators[index]; }
     Operator& lastOperator() { return m_operators.back(); }
     Tensor& tensor(int index) { return m_tensors[index]; }
     [[nodiscard]] const Tensor& tensor(int index) const { return m_tensors[index]; }

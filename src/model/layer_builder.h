@@ -4,8 +4,17 @@
 #include "graph/graph.h"
 #include "model/model_shape.h"
 #include "scenario/training.h"
+#include "scenario/training_methods.h"
+
+#include <functional>
 
 namespace bubblescope {
+
+/// The share of a step's tokens that lie in documents of one length.
+struct DocumentShare {
+    double length = 1;
+    double share = 1;
+};
 
 /// How a model's layers become graphs.
 struct Expansion {
@@ -23,6 +32,13 @@ struct Expansion {
     bool wholeEmbedding = false;
     bool gathersTokens = false; ///< Every rank of the experts' group gets all tokens, and picks its own.
     double expertPadding = 1;
+    bool causal = true;
+    bool replicated = false; ///< Every tp rank holds all weights, and does all of the work.
+    bool frozen = false;
+    bool inputNeedsGradient = true;
+    std::optional<Lora> lora;
+    std::int64_t contextTokens = 1;           ///< What cross-attention reads for each sequence.
+    std::span<const DocumentShare> documents; ///< Empty where one fills each sequence.
 };
 
 /// Where a matrix [inputs, outputs] is cut over the tp ranks.
@@ -52,15 +68,27 @@ public:
     int asResidual(int tensor);
     /// asResidual() for a tensor that passes between layers.
     int asBoundary(int tensor);
-    int hiddenInput(std::string name);
+    int hiddenInput(std::string name, int streams = 1);
 
+    int tokenInput(std::string name);
     int norm(std::string name, int input, NormKind kind);
     int linear(std::string name, int input, std::int64_t width, MatrixCut cut, bool bias = false,
                TensorRole role = TensorRole::Weight);
+    /// Adds a product with LoRA's adapter beside it, if it is a target. `project(name, input, width, cut)` adds one
+    /// matrix.
+    int adapted(const std::string& name, int input, std::int64_t width, MatrixCut cut, int product,
+                const std::function<int(std::string, int, std::int64_t, MatrixCut)>& project);
+    /// [batch, sequence, heads, width] from [batch, sequence, heads x width].
+    int intoHeads(std::string name, int input, std::int64_t heads);
+    /// A norm over a width that is cut over the tp ranks. The sum of squares that they share is tiny.
+    int cutNorm(std::string name, int input, const Shape& weightShape);
     int reshape(std::string name, int input, const Shape& result);
     /// Along the last dim. The pieces are the returned tensor and those after it.
     int split(std::string name, int input, std::initializer_list<std::int64_t> widths);
     int exchange(std::string name, Exchange kind, int input, const Shape& result);
+
+private:
+    bool m_addsAdapter = false;
 };
 
 } // namespace bubblescope

@@ -5,7 +5,7 @@
 namespace bubblescope {
 namespace {
 
-int requiredSize(const std::optional<int>& size, std::string_view key) {
+int requiredModelSize(const std::optional<int>& size, std::string_view key) {
     if (!size) {
         refuse(fmt::format("model.{}", key), "is missing. Give it, or add the model's config.json or a preset.");
     }
@@ -31,9 +31,10 @@ std::optional<int> headDimOf(const Model& model) {
 }
 
 ModelShape::ModelShape(const Model& given)
-    : model(given), layers(requiredSize(given.layers, "layers")), hidden(requiredSize(given.hidden, "hidden")),
-      heads(requiredSize(given.heads, "heads")), vocab(requiredSize(given.vocab, "vocab")), kvHeads(*kvHeadsOf(given)),
-      headDim(*headDimOf(given)), ffnHidden(*ffnHiddenOf(given)), expertFfnHidden(*expertFfnHiddenOf(given)) {
+    : model(given), layers(requiredModelSize(given.layers, "layers")),
+      hidden(requiredModelSize(given.hidden, "hidden")), heads(requiredModelSize(given.heads, "heads")),
+      vocab(requiredModelSize(given.vocab, "vocab")), kvHeads(*kvHeadsOf(given)), headDim(*headDimOf(given)),
+      ffnHidden(*ffnHiddenOf(given)), expertFfnHidden(*expertFfnHiddenOf(given)) {
     std::ranges::sort(model.denseLayerIndices);
     if (!model.mla && !model.headDim && hidden % heads != 0) {
         refuse("model.heads", "{} does not divide the hidden width of {}. Correct it, or give model.head_dim.", heads,

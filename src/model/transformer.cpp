@@ -1,5 +1,7 @@
 #include "model/transformer.h"
 
+#include "model/vision_graphs.h"
+
 #include <cmath>
 
 namespace bubblescope {
@@ -19,17 +21,55 @@ int hiddenNorm(LayerBuilder& layer, std::string name, int input) {
 
 /// Bias, dropout and the sum are one kernel.
 int addResidual(LayerBuilder& layer, std::string name, std::initializer_list<int> inputs) {
-    const int result = layer.add(OpKind::Add, std::move(name), inputs, layer.tokens(layer.shape.hidden));
-    layer.graph.lastOperator().savesMask = layer.expansion.dropout;
+    const int result = layer.add(OpKind::Add, std::move(name), inputs, layer.shapeOf(*inputs.begin()));
+    layer.graph.lastOperator().savesMask = layer.expansion.dropout && layer.graph.tensor(result).needsGradient();
     return result;
 }
 
-int tokenInput(LayerBuilder& layer, std::string name) {
-    Shape ids = layer.tokens(1);
-    ids.removeLast();
-    const int result = layer.graph.addInput(std::move(name), ids, DataType::Int64, TensorRole::Data);
-    layer.graph.tensor(result).locked = true;
-    return result;
+/// One hidden state from several streams, by weights that follow from the streams. The same weights put them together
+/// again.
+int mixStreams(LayerBuilder& layer, const std::string& name, int streams, bool alsoBack) {
+    const std::int64_t count = *layer.model.residualStreams;
+    const bool fromAll = *layer.model.streamMixing == StreamMixing::EachBlock;
+    const int source =
+        fromAll ? streams
+                : layer.split(name + "_first", streams, {layer.shape.hidden, layer.shape.hidden * (count - 1)});
+    const int weights =
+        layer.linear(name + "_weights", source, count * (alsoBack && fromAll ? count + 2 : 1), MatrixCut::Whole, true);
+    const int mixed = layer.add(OpKind::Product, name, {streams, weights}, layer.tokens(layer.shape.hidden));
+    layer.graph.lastOperator().rule = ShardingRule::Tokenwise;
+    return mixed;
+}
+
+int intoStreams(LayerBuilder& layer, const std::string& name, int streams, int result) {
+    const int joined = layer.add(OpKind::Product, name, {streams, layer.asResidual(result)}, layer.shapeOf(streams));
+    layer.graph.lastOperator().rule = ShardingRule::Tokenwise;
+    return joined;
+}
+
+/// The groups of a layer from `first` to before `end`, each with its norms, on one hidden state. Without `sums`, the
+/// last group's result is returned as it is.
+int addGroups(LayerBuilder& layer, const LayerSpec& kind, int first, int end, int state, bool sums) {
+    const int norms = *layer.model.normsPerLayer;
+    int normalised = state;
+    for (int index = first; index < end; ++index) {
+        const auto& group = kind.groups[index];
+        const std::string place(group.front()->place());
+        // With one norm, the blocks run side by side on the same input. Norms past two follow the blocks.
+        if (index == 0 || norms > 1) {
+            normalised = hiddenNorm(layer, place + "_norm", state);
+        }
+        int result = group.front()->build(layer, normalised);
+        for (const auto& beside : std::span(group).subspan(1)) {
+            result = layer.add(OpKind::Add, std::string(beside->place()) + "_join",
+                               {result, beside->build(layer, normalised)}, layer.shapeOf(result));
+        }
+        if (norms > 2 + index) {
+            result = hiddenNorm(layer, "post_" + place + "_norm", layer.asResidual(result));
+        }
+        state = sums ? addResidual(layer, place + "_add", {state, result}) : result;
+    }
+    return state;
 }
 
 } // namespace
@@ -37,7 +77,7 @@ int tokenInput(LayerBuilder& layer, std::string name) {
 Graph embeddingGraph(const ModelShape& shape, const Expansion& expansion, TensorRole table) {
     LayerBuilder layer(shape, expansion);
     const Shape hidden = layer.tokens(shape.hidden);
-    const int ids = tokenInput(layer, "token_ids");
+    const int ids = layer.tokenInput("token_ids");
     const int rows = layer.weight("weight", {paddedVocabulary(layer), shape.hidden}, table);
     layer.graph.tensor(rows).pinned = expansion.wholeEmbedding ? Sharding::replicated(2) : Sharding::cutAlong(0, 2);
     int state = layer.asBoundary(layer.add(OpKind::Embedding, "embedding", {ids, rows}, hidden));
@@ -49,26 +89,31 @@ Graph embeddingGraph(const ModelShape& shape, const Expansion& expansion, Tensor
     if (*shape.model.embeddingNorm) {
         state = layer.norm("embedding_norm", state, *shape.model.norm);
     }
+    if (const int streams = *shape.model.residualStreams; streams > 1) {
+        const int others =
+            *shape.model.streamMixing == StreamMixing::EachLayer
+                ? layer.linear("stream_projection", state, shape.hidden * (streams - 1), MatrixCut::Whole, false, table)
+                : state;
+        state = layer.add(OpKind::Copy, "streams", {others}, layer.tokens(shape.hidden * streams));
+    }
     layer.asBoundary(state);
     return std::move(layer.graph);
 }
 
 Graph decoderGraph(const ModelShape& shape, const Expansion& expansion, const LayerSpec& kind) {
     LayerBuilder layer(shape, expansion);
-    const int norms = *shape.model.normsPerLayer;
-    int state = layer.hiddenInput("layer_input");
-    int normalised = state;
-    for (int index = 0; index < std::ssize(kind.blocks); ++index) {
-        const std::string place(kind.blocks[index]->place());
-        // With one norm, the blocks run side by side on the same input. Norms past two follow the blocks.
-        if (index == 0 || norms > 1) {
-            normalised = hiddenNorm(layer, place + "_norm", state);
-        }
-        int result = kind.blocks[index]->build(layer, normalised);
-        if (norms > 2 + index) {
-            result = hiddenNorm(layer, "post_" + place + "_norm", layer.asResidual(result));
-        }
-        state = addResidual(layer, place + "_add", {state, result});
+    const int streams = *shape.model.residualStreams;
+    const auto groups = static_cast<int>(kind.groups.size());
+    int state = layer.hiddenInput("layer_input", streams);
+    if (streams == 1) {
+        state = addGroups(layer, kind, 0, groups, state, true);
+    }
+    const bool eachBlock = *shape.model.streamMixing == StreamMixing::EachBlock;
+    for (int first = 0; first < groups && streams > 1; first = eachBlock ? first + 1 : groups) {
+        const std::string place(eachBlock ? kind.groups[first].front()->place() : "layer");
+        const int mixed = mixStreams(layer, place + "_mix", state, true);
+        state = intoStreams(layer, place + "_streams", state,
+                            addGroups(layer, kind, first, eachBlock ? first + 1 : groups, mixed, !eachBlock));
     }
     layer.asBoundary(state);
     return std::move(layer.graph);
@@ -76,13 +121,21 @@ Graph decoderGraph(const ModelShape& shape, const Expansion& expansion, const La
 
 Graph outputGraph(const ModelShape& shape, const Expansion& expansion, TensorRole table) {
     LayerBuilder layer(shape, expansion);
-    const int normalised = layer.norm("final_norm", layer.hiddenInput("layer_input"), *shape.model.norm);
+    const int streams = *shape.model.residualStreams;
+    int state = layer.hiddenInput("layer_input", streams);
+    if (streams > 1 && *shape.model.streamMixing == StreamMixing::EachLayer) {
+        const int others = layer.split("streams_split", state, {shape.hidden * (streams - 1), shape.hidden});
+        state = layer.linear("stream_projection", others, shape.hidden, MatrixCut::Whole);
+    } else if (streams > 1) {
+        state = mixStreams(layer, "final_mix", state, false);
+    }
+    const int normalised = layer.norm("final_norm", state, *shape.model.norm);
     const int logits =
         layer.linear("logits", normalised, paddedVocabulary(layer), MatrixCut::Columns, *shape.model.outputBias, table);
     layer.graph.lastOperator().visibleShare =
         static_cast<double>(shape.vocab) / static_cast<double>(paddedVocabulary(layer));
     if (expansion.withLoss) {
-        const int labels = tokenInput(layer, "labels");
+        const int labels = layer.tokenInput("labels");
         const int loss = layer.add(OpKind::CrossEntropy, "loss", {logits, labels}, layer.shapeOf(labels));
         layer.graph.lastOperator().attributes.axis = 2;
         layer.graph.tensor(loss).locked = true;
@@ -99,6 +152,12 @@ Graph predictionGraph(const ModelShape& shape, const Expansion& expansion) {
     return std::move(layer.graph);
 }
 
+Graph encoderOutputGraph(const ModelShape& shape, const Expansion& expansion) {
+    LayerBuilder layer(shape, expansion);
+    layer.asBoundary(layer.norm("encoder_norm", layer.hiddenInput("layer_input"), *shape.model.norm));
+    return std::move(layer.graph);
+}
+
 std::int64_t parametersOf(const Architecture& architecture) {
     const ModelShape& shape = architecture.shape;
     const Expansion whole;
@@ -109,6 +168,17 @@ std::int64_t parametersOf(const Architecture& architecture) {
     for (int kind = 0; kind < std::ssize(architecture.kinds); ++kind) {
         count += static_cast<double>(std::ranges::count(architecture.layers, kind)) *
                  decoderGraph(shape, whole, architecture.kinds[kind]).parameters();
+    }
+    if (architecture.encoderLayer) {
+        count += *shape.model.encoderLayers * decoderGraph(shape, whole, *architecture.encoderLayer).parameters() +
+                 encoderOutputGraph(shape, whole).parameters();
+    }
+    if (const auto& tower = architecture.vision) {
+        count += patchGraph(shape, tower->shape, whole).parameters() +
+                 projectorGraph(shape, tower->shape, whole).parameters();
+        for (const int kind : tower->layers) {
+            count += decoderGraph(tower->shape, whole, tower->kinds[kind]).parameters();
+        }
     }
     if (count > 0x1p53) {
         refuse("model", "has {:.3g} parameters, past the limit of 2^53. Check its sizes.", count);

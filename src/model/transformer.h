@@ -12,6 +12,8 @@ Graph outputGraph(const ModelShape& shape, const Expansion& expansion, TensorRol
 /// Multi-token prediction's join of the hidden state with the next token's embedding.
 Graph predictionGraph(const ModelShape& shape, const Expansion& expansion);
 
+Graph encoderOutputGraph(const ModelShape& shape, const Expansion& expansion);
+
 /// Tied weights once, no padding, no multi-token-prediction layers.
 std::int64_t parametersOf(const Architecture& architecture);
 

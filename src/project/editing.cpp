@@ -70,7 +70,8 @@ void followPipeline(EditedScenario& edit, const Scenario& base, const std::strin
 } // namespace
 
 EditedScenario editedScenario(const Scenario& base, const std::string& key, const Json& value) {
-    EditedScenario edit{withSetting(base, key, value)};
+    // The blocks are edited as a whole, so one that is left out is gone.
+    EditedScenario edit{withSetting(key == "model.blocks" ? withSetting(base, key, nullptr) : base, key, value)};
     if (key == "parallel.pp" || key == "parallel.vpp" || key == "parallel.schedule") {
         try {
             followPipeline(edit, base, key.substr(key.find('.') + 1), value);

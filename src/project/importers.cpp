@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "frameworks/registry.h"
+#include "model/huggingface/adapter_import.h"
 
 #include <fmt/format.h>
 
@@ -10,16 +11,17 @@ namespace bubblescope {
 const Importer& orderCsvImporter();
 const Importer& flexFlowImporter();
 const Importer& huggingFaceImporter();
+const Importer& lengthTableImporter();
 const Importer& scenarioImporter();
 
 const Importer& importerOf(const Source& source) {
     // The first that recognises a file reads it. Plain-text formats lead, as their first line can look like YAML.
     static const auto table = [] {
-        std::vector all{&orderCsvImporter(), &flexFlowImporter()};
+        std::vector all{&lengthTableImporter(), &orderCsvImporter(), &flexFlowImporter()};
         for (const FrameworkFolder* folder : frameworkFolders()) {
             all.insert(all.end(), folder->importers.begin(), folder->importers.end());
         }
-        all.insert(all.end(), {&huggingFaceImporter(), &scenarioImporter()});
+        all.insert(all.end(), {&adapterImporter(), &huggingFaceImporter(), &scenarioImporter()});
         return all;
     }();
     if (trimmed(source.text()).empty()) {

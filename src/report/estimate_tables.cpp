@@ -13,7 +13,10 @@ TableCell bytesCell(double bytes) {
 
 Table rankSplitTable(const Explanation& explanation, Units units) {
     Table table{{"rank", "forward", "backward", "recompute"}};
-    for (const Traffic kind : trafficKinds) {
+    const bool offloads =
+        std::ranges::any_of(explanation.ranks, [](const RankSplit& rank) { return rank.traffic[Traffic::Host] > 0; });
+    const auto kinds = std::span(trafficKinds).first(trafficKinds.size() - (offloads ? 0 : 1));
+    for (const Traffic kind : kinds) {
         table.columns.push_back(fmt::format("{} traffic", nameOf(kind)));
     }
     table.columns.insert(table.columns.end(), {"optimiser", "idle"});
@@ -21,7 +24,7 @@ Table rankSplitTable(const Explanation& explanation, Units units) {
     for (const RankSplit& rank : explanation.ranks) {
         std::vector row{TableCell::count(static_cast<double>(table.rows.size())), time(rank.forward),
                         time(rank.backward), time(rank.recompute)};
-        std::ranges::transform(rank.traffic.values, std::back_inserter(row), time);
+        std::ranges::transform(std::span(rank.traffic.values).first(kinds.size()), std::back_inserter(row), time);
         row.insert(row.end(), {time(rank.optimizer), time(rank.bubble)});
         table.rows.push_back(std::move(row));
     }

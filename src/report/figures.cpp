@@ -124,9 +124,11 @@ void addMemoryFigure(Figures& figures, const Analysis& analysis, const StageCost
     Paragraph& line = addLine(figures, "peak memory").add(peak);
     if (costs.memoryLimit) {
         const std::string limit = formatMemory(*costs.memoryLimit, costs.units);
-        const char* fits = analysis.fits ? "fits" : "does not fit";
-        note += fmt::format("; {} in {}", fits, limit);
-        line.add(" of " + limit + ", ").add(fits, analysis.fits ? Tone::Plain : Tone::Alarm);
+        const bool ranksFit = std::ranges::all_of(analysis.ranks, &RankAnalysis::fits);
+        const char* fits = ranksFit ? "fits" : "does not fit";
+        const char* onHost = ranksFit && !analysis.fits ? ", but the host's memory is too small" : "";
+        note += fmt::format("; {} in {}{}", fits, limit, onHost);
+        line.add(" of " + limit + ", ").add(std::string(fits) + onHost, analysis.fits ? Tone::Plain : Tone::Alarm);
     }
     figures.tiles.push_back({"Peak memory", peak, note, !analysis.fits});
 }

@@ -26,7 +26,7 @@ Json derivedJson(const Derived& derived) {
             json[key] = *value;
         }
     };
-    add("layers", derived.layers);
+    add("layers", derived.layers ? std::optional(*derived.layers - derived.encoderLayers) : std::nullopt);
     add("parameters", derived.parameters);
     add("microbatches", derived.microbatches);
     add("devices", derived.devices);

@@ -73,6 +73,10 @@ std::string biggestLoss(const Analysis& analysis, Units units) {
 }
 
 std::string whyItDoesNotFit(const Evaluation& evaluation) {
+    if (std::ranges::all_of(evaluation.analysis.ranks, &RankAnalysis::fits)) {
+        return fmt::format("The host runs out of memory: a node needs {} for what is offloaded.",
+                           formatMemory(evaluation.hostMemory, Units::Physical));
+    }
     const int rank = evaluation.analysis.fullestRank();
     const MemoryPeak& peak = evaluation.analysis.ranks[rank].peak;
     const double held = evaluation.costs.ranks[rank].staticMemory.total();

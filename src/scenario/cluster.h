@@ -33,6 +33,10 @@ struct DeviceFigures {
     std::optional<bool> switched;
     std::optional<CollectiveLibrary> library;
     std::optional<int> computeCapability;
+    std::optional<double> fp4Tflops;
+    std::optional<double> hostGbS;
+    std::optional<double> hostMemoryGib;
+    std::optional<double> hostMemoryGbS;
 
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds rate{1e-3, 1e6};
@@ -41,6 +45,11 @@ struct DeviceFigures {
         field("name", self.name, "Name of the device.");
         field("bf16_tflops", self.bf16Tflops, "Dense 16-bit matrix peak in TFLOP/s.", rate);
         field("fp8_tflops", self.fp8Tflops, "Dense FP8 matrix peak in TFLOP/s; leave out if there is none.", rate);
+        field("fp4_tflops", self.fp4Tflops, "Dense FP4 matrix peak in TFLOP/s; leave out if there is none.", rate);
+        field("host_gb_s", self.hostGbS,
+              {"Achieved rate between a device and its host, one way, in GB/s.", "55, as PCIe 5 gives"}, rate);
+        field("host_memory_gib", self.hostMemoryGib, {"Host memory of a node, in GiB.", "256 for each device"}, rate);
+        field("host_memory_gb_s", self.hostMemoryGbS, {"Achieved rate of a node's host memory, in GB/s.", "300"}, rate);
         field("fp32_tflops", self.fp32Tflops, {"32-bit vector peak in TFLOP/s.", "a sixteenth of bf16"}, rate);
         field("best_matmul_share", self.bestMatmulShare,
               {"The best measured matrix product as a share of the peak.", "0.8"}, share);

@@ -2,24 +2,18 @@
 
 #include "base/limits.h"
 #include "scenario/field.h"
+#include "scenario/vision_tower.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
 namespace bubblescope {
 
-enum class NormKind { Rms, Layer, Unweighted };
-constexpr EnumNames<3> enumNames(NormKind) {
-    return {"rms", "layer", "unweighted"};
+enum class StreamMixing { EachBlock, EachLayer };
+constexpr EnumNames<2> enumNames(StreamMixing) {
+    return {"each-block", "each-layer"};
 }
-
-enum class QkNorm { None, PerHead, Whole };
-constexpr EnumNames<3> enumNames(QkNorm) {
-    return {"none", "per-head", "whole"};
-}
-
-inline constexpr Bounds modelWidth{1, 1 << 24};
-inline constexpr Bounds optionalModelWidth{0, 1 << 24};
 
 struct LatentAttention {
     Setting<int> qLoraRank{0};
@@ -39,7 +33,7 @@ struct LatentAttention {
     bool operator==(const LatentAttention&) const = default;
 };
 
-/// A decoder-only transformer. A file may give only part of it.
+/// A transformer, or a hybrid of one. A file may give only part of it.
 struct Model {
     std::string name;
     std::optional<int> layers;
@@ -78,6 +72,14 @@ struct Model {
     Setting<bool> mtpRepeated{false};
     Setting<int> expertGroups{1};
     Setting<int> expertGroupsPerToken{1};
+    Setting<bool> chunkedAttention{false};
+    std::vector<std::string> layerBlocks;
+    std::vector<std::string> mtpBlocks;
+    std::map<std::string, BlockSpec> blocks;
+    Setting<int> residualStreams{1};
+    Setting<StreamMixing> streamMixing{StreamMixing::EachBlock};
+    Setting<int> encoderLayers{0};
+    std::optional<VisionTower> vision;
 
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds layerCount{0, limits::layers};
@@ -124,6 +126,22 @@ struct Model {
         field("expert_groups", self.expertGroups, "Groups that the router puts the experts in.", Bounds{1, 1 << 20});
         field("expert_groups_per_token", self.expertGroupsPerToken, "Groups that one token's experts come from.",
               Bounds{1, 1 << 20});
+        field("chunked_attention", self.chunkedAttention,
+              "The sliding window is a chunk: a token sees only those before it in its own.");
+        field("layer_blocks", self.layerBlocks,
+              {"For each layer, the names of its blocks, such as 'mamba2 mlp'. A + joins blocks that run side by side. "
+               "A shorter list repeats.",
+               "attention mlp"});
+        field("mtp_blocks", self.mtpBlocks,
+              {"The same for the layers of one multi-token prediction.", "the last layer"});
+        field("blocks", self.blocks, "The kind and sizes of each block, by name.");
+        field("residual_streams", self.residualStreams, "Copies of the hidden state that pass from layer to layer.",
+              Bounds{1, 16});
+        field("stream_mixing", self.streamMixing,
+              "Whether learned weights mix those around each block, or once in a layer.");
+        field("encoder_layers", self.encoderLayers,
+              "Layers of a text encoder, which the decoder's cross-attention reads.", layerCount);
+        field("vision", self.vision, "An image encoder and its projector.");
     }
     bool operator==(const Model&) const = default;
 };

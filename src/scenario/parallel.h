@@ -43,6 +43,7 @@ struct Parallel {
     std::optional<int> mtpStage;
     Setting<bool> zeroStateOverAll{false};
     Setting<bool> wholeEmbedding{false};
+    Setting<bool> splitsVision{false};
 
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds degree{1, limits::devices};
@@ -82,6 +83,9 @@ struct Parallel {
             anyCount);
         field("zero_state_over_all", self.zeroStateOverAll,
               "The optimiser's state is sharded over all replicas, whatever zero_group is.");
+        field("splits_vision", self.splitsVision,
+              "The vision tower's layers stand first in layers_per_stage, so they can have stages of their own. "
+              "Otherwise they all join the first stage.");
         field("whole_embedding", self.wholeEmbedding,
               "Without a pipeline, every tp rank holds the whole embedding table.");
     }

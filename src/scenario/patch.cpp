@@ -144,6 +144,10 @@ std::optional<int> Patch::countAt(Key key) const {
 
 Scenario Patch::over(const Scenario& base) const {
     Scenario scenario = base;
+    if (m_replacesModel && scenario.model) {
+        scenario.model->blocks.clear();
+        scenario.model->vision.reset();
+    }
     std::erase_if(scenario.unpriced, [this](const Unpriced& each) { return m_replacesModel && each.key == "model"; });
     try {
         scenario = layered(scenario, m_settings, Origin::file(m_file));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "base/text.h"
 #include "scenario/recompute.h"
+#include "scenario/training_methods.h"
 
 #include <string>
 #include <vector>
@@ -12,9 +14,9 @@ constexpr EnumNames<2> enumNames(RunMode) {
     return {"training", "inference"};
 }
 
-enum class Precision { Fp16, Bf16, Fp8, Fp32 };
-constexpr EnumNames<4> enumNames(Precision) {
-    return {"fp16", "bf16", "fp8", "fp32"};
+enum class Precision { Fp16, Bf16, Fp8, Fp32, Fp4 };
+constexpr EnumNames<5> enumNames(Precision) {
+    return {"fp16", "bf16", "fp8", "fp32", "fp4"};
 }
 
 /// Selective and PerOperator both put every layer in RecomputeMode::Select; they differ in what it repeats.
@@ -33,9 +35,13 @@ constexpr EnumNames<3> enumNames(MoeRouting) {
     return {"dropless", "balanced", "padded"};
 }
 
-enum class MoeDispatcher { AllToAll, DeepEp, AllGather };
-constexpr EnumNames<3> enumNames(MoeDispatcher) {
-    return {"all-to-all", "deepep", "allgather"};
+enum class MoeDispatcher { AllToAll, DeepEp, AllGather, HybridEp };
+constexpr EnumNames<4> enumNames(MoeDispatcher) {
+    return {"all-to-all", "deepep", "allgather", "hybridep"};
+}
+/// These send a token once to each node, however many of its experts are there.
+constexpr bool sendsByNode(MoeDispatcher dispatcher) {
+    return dispatcher == MoeDispatcher::DeepEp || dispatcher == MoeDispatcher::HybridEp;
 }
 
 enum class LossFusion { None, Lean, Native };
@@ -101,13 +107,28 @@ struct Training {
     Setting<bool> slicedCheckpoints{false};
     std::optional<bool> recomputeStopsEarly;
     Setting<bool> recomputeTpTraffic{true};
+    std::optional<Fp8Recipe> fp8Recipe;
+    Setting<bool> fp8Attention{false};
+    Setting<std::string> optimizer{"adam"};
+    Setting<int> muonSteps{5};
+    Setting<MuonTpMode> muonTpMode{MuonTpMode::Duplicated};
+    Offload offload;
+    std::optional<Lora> lora;
+    std::vector<ModelPart> frozen;
+    std::vector<int> documentLengths;
+    std::vector<LengthCount> documentHistogram;
+    Setting<PackingRule> packing{PackingRule::Concatenated};
+    Images images;
+    std::optional<int> encoderSeqLen;
+
+    [[nodiscard]] bool usesMuon() const { return lowerCase(*optimizer) == "muon"; }
 
     static constexpr void fields(auto& self, auto& field) {
         field("mode", self.mode, "inference runs the forward passes only.");
         field("seq_len", self.seqLen, "Tokens in a sequence.", Bounds{1, 1 << 26});
         field("micro_batch", self.microBatch, "Sequences in a micro-batch.", Bounds{1, 1 << 20});
         field("global_batch", self.globalBatch, "Sequences in a step, over all replicas.", positiveCount);
-        field("precision", self.precision, "fp8 means FP8 linear layers in a 16-bit run.");
+        field("precision", self.precision, "fp8 and fp4 mean such linear layers in a 16-bit run.");
         field("recompute", self.recompute, "What every layer repeats in the backward to save memory.");
         field("recompute_modules", self.recomputeModules,
               "What selective recompute repeats: core_attn, layernorm, mlp, mlp_act, moe, moe_act, mla_up_proj, "
@@ -140,7 +161,7 @@ struct Training {
                "no limit; 1 when padded"},
               Bounds{0.01, 1024});
         field("fp8_weights", self.fp8Weights,
-              "In an FP8 run, the linear layers' weights are held and gathered in 8 bits only.");
+              "In an FP8 or FP4 run, the linear layers' weights are held and gathered in that type only.");
         field("fp32_residual", self.fp32Residual, "The residual stream is kept and sent in 32 bits.");
         field("mask_tensor", self.maskTensor,
               "The data loader sends a sequence x sequence attention mask to the device.");
@@ -150,6 +171,29 @@ struct Training {
               "Full recompute repeats the tp collectives. Otherwise it keeps their results.");
         field("recompute_stops_early", self.recomputeStopsEarly,
               {"Full recompute ends at the last tensor that the backward needs.", "the framework's"});
+        field("fp8_recipe", self.fp8Recipe,
+              {"How FP8 tensors are scaled: as a whole from earlier steps or from their current values, by rows, or by "
+               "blocks.",
+               "the framework's"});
+        field("fp8_attention", self.fp8Attention, "In an FP8 run, attention's products are in FP8 too.");
+        field("optimizer", self.optimizer, "adam, or muon for the layers' matrices with Adam for the rest.");
+        field("muon_steps", self.muonSteps, "Newton-Schulz iterations in each of Muon's steps.", Bounds{1, 100});
+        field("muon_tp_mode", self.muonTpMode, "How Muon treats a matrix that is cut over the tp ranks.");
+        field("offload", self.offload, "What leaves the device for host memory.");
+        field("lora", self.lora, "Train low-rank adapters in place of the weights.");
+        field("frozen", self.frozen, "Parts that are not trained: vision, projector, embedding, layers, output.");
+        field("document_lengths", self.documentLengths,
+              {"Tokens in each document. They fill the sequences in this order, and repeat as needed.",
+               "each fills a sequence"},
+              positiveCount);
+        field("document_histogram", self.documentHistogram,
+              "In place of that list: lengths to draw from, with a fixed seed.");
+        field("packing", self.packing,
+              "concatenated cuts a document at the end of a sequence, and whole-documents pads there. With none, each "
+              "document is a sequence, padded to the longest in its micro-batch.");
+        field("images", self.images, "The images in a sample, for a model with a vision tower.");
+        field("encoder_seq_len", self.encoderSeqLen, {"Tokens that a text encoder reads.", "seq_len"},
+              Bounds{1, 1 << 26});
     }
     bool operator==(const Training&) const = default;
 };

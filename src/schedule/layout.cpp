@@ -120,7 +120,8 @@ bool Layout::fusesBlocks() const {
     const auto hasFused = [](const Row& row) {
         return std::ranges::any_of(row, [](Action each) { return each.fused; });
     };
-    return customOrder ? std::ranges::any_of(customOrder->rows, hasFused) : schedule->fusesBlocks;
+    return customOrder ? std::ranges::any_of(customOrder->rows, hasFused)
+                       : schedule->fusesBlocks || request().pairsPasses;
 }
 
 std::string scheduleNameOf(const Scenario& scenario) {

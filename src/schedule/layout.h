@@ -18,7 +18,8 @@ struct Layout {
     int cp = 1;
     int ep = 1;
     int expertTp = 1;
-    int runs = 1; ///< How often the pipeline fills and drains in a step.
+    int runs = 1;             ///< How often the pipeline fills and drains in a step.
+    bool pairsPasses = false; ///< As in OrderRequest, where the schedule can.
 
     [[nodiscard]] const Placement& placement() const { return shape.placement; }
     [[nodiscard]] int pp() const { return shape.placement.ranks(); }
@@ -27,7 +28,9 @@ struct Layout {
     [[nodiscard]] bool fusesBlocks() const;
     /// Of one run.
     [[nodiscard]] OrderRequest request() const {
-        return {{shape.placement, shape.microbatches / runs, shape.seqSplits, shape.forwardOnly}, groupSize};
+        return {{shape.placement, shape.microbatches / runs, shape.seqSplits, shape.forwardOnly},
+                groupSize,
+                pairsPasses && schedule->canPair(shape)};
     }
 };
 

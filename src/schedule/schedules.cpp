@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "schedule/generators/alternating.h"
 #include "schedule/generators/generators.h"
 
 #include <fmt/format.h>
@@ -125,11 +126,18 @@ void requireRunnable(const Schedule& schedule, const OrderRequest& request) {
            remedies.empty() ? "" : fmt::format(" Nearest sizes that work: {}.", fmt::join(remedies, "; ")));
 }
 
+bool Schedule::canPair(const PipelineShape& shape) const {
+    const bool alternates = row == &megatronInterleavedRow || name == "1f1b";
+    return alternates && shape.seqSplits == 1 && !shape.forwardOnly &&
+           (shape.placement.chunks() > 1 || shape.placement.ranks() == 1);
+}
+
 Order generateOrder(const Schedule& schedule, const OrderRequest& request) {
     requireRunnable(schedule, request);
     Order order{request.shape};
     for (int rank = 0; rank < request.ranks(); ++rank) {
-        order.rows.push_back(schedule.row(request, rank));
+        order.rows.push_back(request.pairsPasses ? withPassesPaired(schedule.row(request, rank))
+                                                 : schedule.row(request, rank));
     }
     if (request.shape.forwardOnly) {
         keepForwardsOnly(order);

@@ -13,6 +13,7 @@ namespace bubblescope {
 struct OrderRequest {
     PipelineShape shape;
     std::optional<int> groupSize;
+    bool pairsPasses = false; ///< One more warm-up forward, and then each forward is fused with the next backward.
 
     [[nodiscard]] int ranks() const { return shape.placement.ranks(); }
     [[nodiscard]] int chunks() const { return shape.placement.chunks(); }
@@ -32,6 +33,9 @@ struct Schedule {
     /// The rule that a size breaks, in words; empty when it runs.
     std::string (*brokenRule)(const OrderRequest&) = nullptr;
     bool fusesBlocks = false;
+
+    /// Whether Megatron-LM can pair the passes of this schedule.
+    [[nodiscard]] bool canPair(const PipelineShape& shape) const;
 };
 
 std::span<const Schedule> schedules();

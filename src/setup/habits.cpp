@@ -11,7 +11,7 @@ double bytesOfPrecision(Precision precision) {
     if (precision == Precision::Fp32) {
         return 4;
     }
-    return precision == Precision::Fp8 ? 1 : 2;
+    return precision == Precision::Fp4 ? 0.5 : precision == Precision::Fp8 ? 1 : 2;
 }
 
 Modules selectedModules(const Scenario& scenario, Modules usual) {
@@ -38,8 +38,8 @@ void setGradientTypes(Habits& habits, const Training& training, const Practice& 
     if (habits.pytorchSharding) {
         const Precision usual = practice.sharding.reducesInFp32 ? Precision::Fp32 : *training.precision;
         habits.gradientBytes = bytesOfPrecision(training.gradDtype.value_or(Precision::Fp32));
-        habits.reductionBytes =
-            bytesOfPrecision(training.gradReduceDtype.value_or(usual == Precision::Fp8 ? Precision::Bf16 : usual));
+        habits.reductionBytes = bytesOfPrecision(training.gradReduceDtype.value_or(
+            usual == Precision::Fp8 || usual == Precision::Fp4 ? Precision::Bf16 : usual));
         return;
     }
     // Megatron reduces its gradient buffer in place, so one type gives the other.
@@ -109,13 +109,41 @@ void setKernels(Habits& habits, const Scenario& scenario, const Practice::Kernel
     habits.splitsTransfers = usual.splitsTransfers;
 }
 
+void setNarrowType(Habits& habits, const Training& training, Fp8Recipe recipe) {
+    habits.fp4 = *training.precision == Precision::Fp4;
+    habits.fp8 = habits.fp4 || *training.precision == Precision::Fp8;
+    habits.fp8Weights = habits.fp8 && *training.fp8Weights;
+    habits.fp8Attention = habits.fp8 && *training.fp8Attention;
+    // A scale is 8 bits for 16 values in NVFP4 and for 32 in MXFP8, and 32 bits for a block of 128.
+    const bool byBlocks = recipe == Fp8Recipe::Blockwise || recipe == Fp8Recipe::Mxfp8;
+    habits.narrowBytes = habits.fp4 ? 0.5 + 1.0 / 16 : byBlocks ? 1 + 1.0 / 32 : 1;
+    // Scales of a whole tensor or a whole column take a read of their own before the cast.
+    habits.castPasses = habits.fp4 || recipe == Fp8Recipe::Current || recipe == Fp8Recipe::Rowwise ? 1.5 : 1;
+    habits.gathersNarrow = habits.fp4 || recipe != Fp8Recipe::Mxfp8;
+}
+
+void setMethods(Habits& habits, const Training& training) {
+    habits.lora = training.lora;
+    habits.frozen = training.frozen;
+    habits.muonSteps = *training.muonSteps;
+    habits.muonTpMode = *training.muonTpMode;
+    if (habits.training) {
+        habits.offload = training.offload;
+    }
+    const auto namesAPart = [](const std::string& target) {
+        return target == "query" || target == "key" || target == "value" || target.ends_with("_gate");
+    };
+    if (habits.lora && std::ranges::any_of(habits.lora->targets, namesAPart)) {
+        habits.fusedProjections = false;
+    }
+}
+
 void setTypes(Habits& habits, const Training& training, const Layout& layout, const Practice::Sharding& usual) {
     const bool hasReplicas = layout.dp * layout.cp > 1;
     const bool staysWide = usual.mixesPrecisionByFsdp && !hasReplicas && layout.devices() > 1 &&
                            *training.masterDtype == Precision::Fp32 && habits.training;
     habits.type = *training.precision == Precision::Fp32 || staysWide ? DataType::Float : DataType::Half;
-    habits.fp8 = *training.precision == Precision::Fp8;
-    habits.fp8Weights = habits.fp8 && *training.fp8Weights;
+
     habits.fp32Residual = *training.fp32Residual && habits.type == DataType::Half;
     habits.momentBytes = (bytesOfPrecision(*training.momentDtype) +
                           bytesOfPrecision(training.secondMomentDtype.value_or(*training.momentDtype))) /
@@ -142,6 +170,7 @@ void setRecompute(Habits& habits, const Scenario& scenario, const Practice::Reco
     habits.repeatsForEachWeight = usual.repeatsForEachWeight;
     habits.slicedCheckpoints = *training.slicedCheckpoints && !habits.sequenceParallel;
     habits.repeatsTensorTraffic = *training.recomputeTpTraffic;
+    habits.towerMode = modeOfPolicy(*training.recompute);
     const bool isSpared = usual.sparesPrediction && byLayer;
     habits.predictionMode = isSpared ? RecomputeMode::None : modeOfPolicy(*training.recompute);
 }
@@ -174,12 +203,14 @@ Habits::Habits(const Scenario& scenario, const Layout& layout, const Framework* 
         predictionStage = stage;
     }
     setTypes(*this, given, layout, practice.sharding);
+    setNarrowType(*this, given, fp8RecipeOf(given, framework != nullptr ? framework->abilities : Abilities()));
     setGradientTypes(*this, given, practice);
     setReplicaTraffic(*this, scenario.parallel, layout, practice);
     setOverlap(*this, scenario, layout, practice.overlaps);
     setKernels(*this, scenario, practice.kernels, classicModel);
     setRecompute(*this, scenario, practice.recompute);
     setRouting(*this, given);
+    setMethods(*this, given);
 }
 
 } // namespace bubblescope

@@ -17,7 +17,12 @@ struct Habits {
 
     bool training = true;
     DataType type = DataType::Half;
-    bool fp8 = false;
+    bool fp8 = false; ///< The layers' products run in 8 bits or in 4.
+    bool fp4 = false;
+    double narrowBytes = 1;    ///< Of such a value, with its scales.
+    double castPasses = 1;     ///< Over a tensor to make it narrow.
+    bool gathersNarrow = true; ///< Narrow weights also travel in that type.
+    bool fp8Attention = false;
     double gradientBytes = 4;
     double reductionBytes = 4;
     int zeroStage = 0;
@@ -74,6 +79,13 @@ struct Habits {
     MoeDispatcher dispatcher = MoeDispatcher::AllToAll;
     double expertPadding = 1;             ///< Rows that the experts compute for each that is routed to them.
     std::optional<double> mostExpertLoad; ///< Over the mean. Tokens beyond it are dropped.
+
+    std::optional<Lora> lora;
+    std::vector<ModelPart> frozen;
+    Offload offload;
+    int muonSteps = 5;
+    MuonTpMode muonTpMode = MuonTpMode::Duplicated;
+    RecomputeMode towerMode = RecomputeMode::None;
 
     double momentBytes = 4;  ///< The mean of the optimiser's moments.
     double masterBytes = 4;  ///< The optimiser's own copy of a weight; 0 where the weight itself serves.

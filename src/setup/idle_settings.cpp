@@ -25,6 +25,7 @@ public:
         if (source == CostSource::Model || source == CostSource::Graph) {
             checkLayout();
             checkOptions();
+            checkMethods();
             m_layout.shape.forwardOnly ? checkInference() : checkRecompute();
         } else {
             checkGivenCosts(source == CostSource::Stages);
@@ -70,16 +71,39 @@ private:
                {{"model.shared_expert_gate", *model.sharedExpertGate}});
         idleIf(*model.mtpLayers == 0, "without model.mtp_layers",
                {{"model.mtp_repeated", *model.mtpRepeated}, {"parallel.mtp_stage", m_parallel.mtpStage.has_value()}});
+        idleIf(
+            *m_training.precision != Precision::Fp8 && *m_training.precision != Precision::Fp4,
+            "unless training.precision is fp8 or fp4",
+            {{"training.fp8_weights", *m_training.fp8Weights}, {"training.fp8_attention", *m_training.fp8Attention}});
         idleIf(*m_training.precision != Precision::Fp8, "unless training.precision is fp8",
-               {{"training.fp8_weights", *m_training.fp8Weights}});
+               {{"training.fp8_recipe", m_training.fp8Recipe.has_value()}});
         idleIf(*model.slidingWindow == 0, "without model.sliding_window",
-               {{"model.full_attention_every", *model.fullAttentionEvery > 0}});
+               {{"model.full_attention_every", *model.fullAttentionEvery > 0},
+                {"model.chunked_attention", *model.chunkedAttention}});
+        idleIf(!model.vision, "without model.vision",
+               {{"parallel.splits_vision", *m_parallel.splitsVision},
+                {"training.images.tokens", m_training.images.tokens.has_value()}});
+        idleIf(*model.encoderLayers == 0, "without model.encoder_layers",
+               {{"training.encoder_seq_len", m_training.encoderSeqLen.has_value()}});
         idleIf(model.mla.has_value(), "beside model.mla, which sets the heads' own sizes and norms",
                {{"model.kv_heads", model.kvHeads && model.kvHeads != model.heads},
                 {"model.head_dim", model.headDim.has_value()},
                 {"model.qk_norm", *model.qkNorm != QkNorm::None}});
         idleIf(!*m_training.flashAttention, "while training.flash_attention is false",
                {{"estimator.attention_kernel", m_options.attentionKernel.has_value()}});
+    }
+
+    void checkMethods() {
+        const Offload& offload = m_training.offload;
+        idleIf(!m_training.usesMuon(), "unless training.optimizer is muon",
+               {{"training.muon_steps", *m_training.muonSteps != *Training().muonSteps},
+                {"training.muon_tp_mode", *m_training.muonTpMode != MuonTpMode::Duplicated}});
+        idleIf(*offload.activations == 0, "while training.offload.activations is 0",
+               {{"training.offload.operators", !offload.operators.empty()}});
+        idleIf(*offload.optimizer == 0, "while training.offload.optimizer is 0",
+               {{"training.offload.overlapped", *offload.overlapped}});
+        idleIf(!hasDocuments(), "without training.document_lengths",
+               {{"training.packing", *m_training.packing != PackingRule::Concatenated}});
     }
 
     void checkGraph() {
@@ -89,6 +113,9 @@ private:
                 {"training.fused_cross_entropy", m_training.fusedCrossEntropy.has_value()},
                 {"training.cp_mode", *m_training.cpMode != ContextMode::Ring},
                 {"parallel.expert_tp", m_layout.expertTp != m_layout.tp},
+                {"training.document_lengths", hasDocuments()},
+                {"training.lora", m_training.lora.has_value()},
+                {"training.frozen", !m_training.frozen.empty()},
                 routing(),
                 dispatcher()});
     }
@@ -161,6 +188,11 @@ private:
                 {"training.overlap.pp", alone && m_training.overlap.pp},
                 {"training.overlap.ep", alone && m_training.overlap.ep},
                 {"training.token_budget", m_training.tokenBudget.has_value()},
+                {"training.document_lengths", hasDocuments()},
+                {"training.lora", m_training.lora.has_value()},
+                {"training.frozen", !m_training.frozen.empty()},
+                {"training.optimizer", m_training.usesMuon()},
+                {"training.offload", m_training.offload != Offload()},
                 {"cluster.figures", m_cluster.figures != DeviceFigures()},
                 {"cluster.inter_node_gb_s", m_cluster.interNodeGbS.has_value()},
                 {"cluster.groups", !m_cluster.groups.empty()},
@@ -171,6 +203,10 @@ private:
                 fusion(),
                 moments(),
                 master()});
+    }
+
+    [[nodiscard]] bool hasDocuments() const {
+        return !m_training.documentLengths.empty() || !m_training.documentHistogram.empty();
     }
 
     [[nodiscard]] Choice modules() const {

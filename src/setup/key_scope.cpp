@@ -46,12 +46,19 @@ bool settingApplies(const std::string& key, const Scenario& scenario) {
     if (key == "training.recompute") {
         return source != CostSource::Stages;
     }
+    if (isAnyOf(key, {"training.images", "parallel.splits_vision", "model.vision"})) {
+        return transformer && scenario.model && scenario.model->vision;
+    }
+    if (key == "training.encoder_seq_len") {
+        return transformer && scenario.model && *scenario.model->encoderLayers > 0;
+    }
     if (concernsExperts(key)) {
         return transformer && scenario.model && *scenario.model->experts > 0;
     }
     if (isAnyOf(key, {"model", "search", "training.seq_len", "training.flash_attention", "training.cp_mode",
                       "training.mask_tensor", "parallel.mtp_stage", "parallel.whole_embedding", "parallel.cp",
-                      "parallel.sequence_parallel"})) {
+                      "parallel.sequence_parallel", "training.lora", "training.frozen", "training.document_lengths",
+                      "training.document_histogram", "training.packing"})) {
         return transformer;
     }
     return transformer || source == CostSource::Graph;

@@ -47,7 +47,10 @@ ModelFacts modelFactsOf(const Scenario& scenario, Diagnostics& diagnostics) {
         } else if (scenario.graph) {
             return graphFactsOf(*scenario.graph, diagnostics);
         } else if (scenario.model) {
-            facts.layers = scenario.model->layers;
+            const Model& model = *scenario.model;
+            facts.encoderLayers =
+                *model.encoderLayers + (model.vision && *scenario.parallel.splitsVision ? *model.vision->layers : 0);
+            facts.layers = model.layers ? std::optional(*model.layers + facts.encoderLayers) : std::nullopt;
         }
         if (scenario.model) {
             facts.parameters = parametersOf(Architecture(*scenario.model));

@@ -1,6 +1,9 @@
 #include "setup/setup.h"
 
+#include "base/text.h"
 #include "setup/model_facts.h"
+
+#include <numeric>
 
 namespace bubblescope {
 namespace {
@@ -36,6 +39,36 @@ void warnOfGraphSettings(const Scenario& scenario, Diagnostics& diagnostics) {
     }
 }
 
+void setUpImages(Setup& setup, const Scenario& scenario, const Architecture& architecture) {
+    const std::optional<VisionTower>& vision = architecture.shape.model.vision;
+    const Images& images = scenario.training.images;
+    if (!vision) {
+        if (images.perSample > 0) {
+            refuse("training.images.per_sample",
+                   "is {}, but the model has no vision tower. Open a config that has one, or set this to 0.",
+                   *images.perSample);
+        }
+        return;
+    }
+    if (!images.perSample) {
+        refuse("training.images.per_sample",
+               "is missing. The model has a vision tower, so give the images in a sequence, or 0 for text only.");
+    }
+    if (*images.perSample > 0 && !images.tokens && !vision->tokens) {
+        refuse("training.images.tokens", "is missing. Give the tokens that each image becomes, such as 1024.");
+    }
+    setup.imagesPerSample = *images.perSample;
+    setup.imageTokens = images.tokens.value_or(vision->tokens.value_or(1));
+    setup.splitsVision = *scenario.parallel.splitsVision;
+    const std::int64_t tokens = std::int64_t{setup.imagesPerSample} * setup.imageTokens;
+    if (tokens > sequenceOf(scenario) && std::ranges::none_of(architecture.blocks(), &LayerBlock::readsContext)) {
+        refuse("training.images.per_sample",
+               "gives {} image tokens, more than the {} of a sequence, in which they count. Lower it, or raise "
+               "training.seq_len.",
+               tokens, sequenceOf(scenario));
+    }
+}
+
 void setUpEstimate(Setup& setup, const Scenario& scenario, Diagnostics& diagnostics) {
     setup.sizes = sizesOf(scenario, setup.layout);
     bool isClassic = true;
@@ -49,8 +82,16 @@ void setUpEstimate(Setup& setup, const Scenario& scenario, Diagnostics& diagnost
         architecture.checkDivisible(setup.sizes, diagnostics);
         isClassic = architecture.shape.isClassic();
         setup.microBatch = *scenario.training.microBatch;
-        setup.sequence = sequenceOf(scenario);
+        const int multiple = std::lcm(setup.sizes.cp * (*scenario.parallel.sequenceParallel ? setup.sizes.tp : 1),
+                                      setup.sizes.cp > 1 ? 2 * setup.sizes.cp : 1) *
+                             setup.layout.shape.seqSplits;
+        setup.packing = packingOf(scenario.training, sequenceOf(scenario), setup.layout, multiple);
+        setup.encoderSequence = scenario.training.encoderSeqLen.value_or(sequenceOf(scenario));
+        setUpImages(setup, scenario, architecture);
     }
+    const bool mayPair = setup.framework != nullptr && setup.framework->practice.overlaps.pairsPasses;
+    setup.layout.pairsPasses = mayPair && scenario.training.overlap.ep == true && setup.sizes.ep > 1;
+    setup.optimizer = lowerCase(*scenario.training.optimizer);
     setup.habits = Habits(scenario, setup.layout, setup.framework, isClassic);
     setup.rankOrder = *scenario.parallel.rankOrder;
     setup.zeroGroup = scenario.parallel.zeroGroup;

@@ -5,6 +5,7 @@
 #include "frameworks/registry.h"
 #include "model/architecture.h"
 #include "setup/habits.h"
+#include "setup/packing.h"
 
 #include <variant>
 
@@ -23,9 +24,13 @@ struct Setup {
 
     // The rest is filled in for a graph or an architecture only.
     Habits habits;
-    std::string_view optimizer = "adam";
+    std::string optimizer = "adam";
     int microBatch = 1;
-    int sequence = 1;
+    Packing packing;
+    int encoderSequence = 1;
+    int imagesPerSample = 0;
+    int imageTokens = 1;
+    bool splitsVision = false;
     ParallelSizes sizes;
     std::string rankOrder;
     std::optional<int> zeroGroup;

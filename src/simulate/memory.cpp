@@ -12,7 +12,7 @@ namespace {
 class RankMemory {
 public:
     RankMemory(const PipelineShape& shape, const StageCosts& costs, int rank)
-        : m_placement(shape.placement), m_rank(rank), m_static(costs.ranks[rank].staticMemory.total()) {
+        : m_placement(shape.placement), m_costs(costs), m_rank(rank), m_static(costs.ranks[rank].staticMemory.total()) {
         // Under these costs, what an action takes and frees is the count of what is in flight.
         constexpr PassCosts one{.activationMemory = 1, .weightGradientMemory = 1};
         for (int chunk = 0; chunk < m_placement.chunks(); ++chunk) {
@@ -31,9 +31,10 @@ public:
     double run(Action action) {
         const int chunk = m_placement.chunkOfCell(m_placement.cellOn(m_rank, action.stage));
         const auto& [effect, opened, closed] = m_effects[chunk][static_cast<std::size_t>(action.kind)];
-        const double during = m_static + (m_activations + effect.taken) + effect.workspace;
+        const double share = m_costs.memoryShareOf(action.microbatch);
+        const double during = m_static + (m_activations + effect.taken * share) + effect.workspace;
         m_peak = {std::max(m_peak.total, during), std::max(m_peak.inflight, m_inflight + opened)};
-        m_activations += effect.taken - effect.freed;
+        m_activations += (effect.taken - effect.freed) * share;
         m_inflight += opened - closed;
         return during;
     }
@@ -45,6 +46,7 @@ public:
 
 private:
     const Placement& m_placement;
+    const StageCosts& m_costs;
     int m_rank;
     double m_static;
     std::vector<std::array<std::tuple<MemoryEffect, int, int>, 4>> m_effects; ///< By chunk and compute kind.

@@ -44,6 +44,7 @@ struct PassCosts {
     double backwardWorkspace = 0;    ///< Likewise for B and I.
     double attentionShare = 0; ///< The share of the time that is causal attention, which grows along a split sequence.
     double recomputeInWeightPass = 0; ///< What W repeats when it is a block of its own.
+    double hostMemory = 0;            ///< Offloaded from F until the backward.
 
     [[nodiscard]] double totalTime() const { return forward.total() + backwardInput.total() + backwardWeight.total(); }
 
@@ -58,6 +59,7 @@ struct PassCosts {
         backwardWeight += layer.backwardWeight * count;
         recomputeInWeightPass += layer.recomputeInWeightPass * count;
         activationMemory += layer.activationMemory * count;
+        hostMemory += layer.hostMemory * count;
         weightGradientMemory += layer.weightGradientMemory * count;
         // While the earlier layers run, in either direction, these hold no activations.
         forwardWorkspace = std::max(forwardWorkspace - layer.activationMemory * count, layer.forwardWorkspace);
@@ -84,6 +86,7 @@ struct StaticMemory {
     double gradients = 0;
     double optimizer = 0;
     double other = 0; ///< Buffers, and memory that the user gave as one figure.
+    double host = 0;  ///< What the device keeps in host memory. It is no part of the total.
 
     [[nodiscard]] double total() const { return weights + gradients + optimizer + other; }
 
@@ -92,10 +95,12 @@ struct StaticMemory {
         gradients += more.gradients;
         optimizer += more.optimizer;
         other += more.other;
+        host += more.host;
         return *this;
     }
     friend StaticMemory operator*(const StaticMemory& memory, double factor) {
-        return {memory.weights * factor, memory.gradients * factor, memory.optimizer * factor, memory.other * factor};
+        return {memory.weights * factor, memory.gradients * factor, memory.optimizer * factor, memory.other * factor,
+                memory.host * factor};
     }
     bool operator==(const StaticMemory&) const = default;
 };
@@ -140,6 +145,12 @@ struct StageCosts {
     MemoryReserve reserve;
     /// By stage, factors on the block times of each micro-batch in turn, repeating. Empty when all are alike.
     std::vector<std::vector<double>> microbatchScale;
+    /// Likewise for the activations that they keep, on all stages. None is above 1.
+    std::vector<double> microbatchMemory;
+
+    [[nodiscard]] double memoryShareOf(int microbatch) const {
+        return microbatchMemory.empty() ? 1 : microbatchMemory[microbatch % microbatchMemory.size()];
+    }
 
     /// The most that a rank can allocate, once the runtime has its reserve.
     [[nodiscard]] std::optional<double> allocatable() const {

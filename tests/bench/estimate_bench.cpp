@@ -1,4 +1,5 @@
 #include "evaluate/explanation.h"
+#include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 
 #include <benchmark/benchmark.h>
@@ -27,6 +28,16 @@ Scenario expertJob() {
         "parallel": {"pp": 16, "ep": 64, "zero_stage": 1, "schedule": "dualpipe"},
         "training": {"seq_len": 4096, "global_batch": 15360, "precision": "fp8", "moe_dispatcher": "deepep"},
         "cluster": {"device": "h800", "devices": 2048}})"));
+}
+
+/// Nemotron 3 Ultra on 512 devices, with packed documents.
+Scenario hybridJob() {
+    return layered({}, Json::parse(R"({
+        "model": "nemotron-3-ultra-550b-a55b",
+        "parallel": {"tp": 2, "pp": 4, "ep": 64, "expert_tp": 1, "sequence_parallel": true, "zero_stage": 1},
+        "training": {"seq_len": 8192, "global_batch": 3072, "document_lengths": [300, 5000, 1200, 16000, 700]},
+        "cluster": {"device": "b200", "devices": 512}})"),
+                   Origin::file("the benchmark"));
 }
 
 void wholeEstimate(benchmark::State& state, Scenario (*job)()) {
@@ -62,6 +73,7 @@ void groupsOfOneRank(benchmark::State& state) {
 
 BENCHMARK_CAPTURE(wholeEstimate, dense405B, denseJob)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(wholeEstimate, experts671B, expertJob)->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(wholeEstimate, hybrid550B, hybridJob)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(layerProfile, dense405B, denseJob)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(layerProfile, experts671B, expertJob)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(stageCosts, dense405B, denseJob)->Unit(benchmark::kMicrosecond);

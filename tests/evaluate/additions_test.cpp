@@ -64,12 +64,14 @@ private slots:
     void aLayerKindIsCountedAndTimed() {
         const Scenario scenario = hostOfAdditions();
         std::vector kinds(blockKinds().begin(), blockKinds().end());
-        kinds.push_back({[](const ModelShape& /*shape*/, int layer) { return layer % 2; },
-                         [](const ModelShape& /*shape*/, int /*variant*/) -> std::shared_ptr<const LayerBlock> {
-                             return std::make_shared<ToyBlock>();
-                         }});
+        kinds.push_back(
+            {"toy", [](const ModelShape& /*shape*/, const BlockSpec& /*spec*/) -> std::shared_ptr<const LayerBlock> {
+                 return std::make_shared<ToyBlock>();
+             }});
         Resolution resolution = resolve(scenario);
-        resolution.work = Architecture(*scenario.model, kinds);
+        Model model = *scenario.model;
+        model.layerBlocks = {"attention mlp", "attention mlp toy"};
+        resolution.work = Architecture(model, kinds);
         const Evaluation with = evaluate(prepare(resolution));
         const Evaluation without = evaluate(scenario);
         QCOMPARE(with.profile->kinds.at(1).name, "dense toy layer");

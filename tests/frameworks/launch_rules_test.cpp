@@ -78,7 +78,7 @@ private slots:
         COMPARE_KEY(scenario, "parallel.dp", "4");
         COMPARE_KEY(scenario, "training.precision", "null");
         VERIFY_CONTAINS(problemsOf(scenario), "rejects ZeRO-2, which zero_optimization.stage asks for");
-        VERIFY_CONTAINS(problemsOf(scenario), "offload_optimizer.device is not priced");
+        COMPARE_KEY(scenario, "training.offload.optimizer", "1");
         VERIFY_CONTAINS(problemsOf(loadText(replaced(config, "64", "60"))), "train_batch_size 60 does not divide");
     }
 

@@ -83,8 +83,8 @@ private slots:
     void settingsOfForksAreNamed() {
         VERIFY_CONTAINS(problemsOfScript("", "--schedules-method dualpipev"), "Name it in parallel.schedule");
         VERIFY_CONTAINS(problemsOfScript("", "--enable-zero-bubble"), "--enable-zero-bubble is not priced");
-        VERIFY_CONTAINS(problemsOfScript("", "--optimizer muon"), "--optimizer is not priced");
-        VERIFY_CONTAINS(problemsOfScript("", "--lora-target-modules linear_qkv"), "LoRA");
+        VERIFY_CONTAINS(problemsOfScript("", "--optimizer lion"), "--optimizer is not priced");
+        VERIFY_CONTAINS(problemsOfScript("", "--qlora"), "--qlora is not priced");
         QCOMPARE(problemsOfScript("", "--optimizer adam"), "");
     }
 };

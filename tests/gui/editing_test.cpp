@@ -44,6 +44,17 @@ void clickCell(WindowDriver& driver, int row, int column) {
 class EditingTest : public QObject {
     Q_OBJECT
 private slots:
+    void aHybridsLayersAndBlocksCanBeTyped() {
+        WindowDriver driver;
+        driver.start(R"({"model": "gpt2", "parallel": {"pp": 2, "microbatches": 4}, "training": {"seq_len": 1024},
+            "cluster": {"device": "h100-80g"}})");
+        driver.type("model.layer_blocks", "mamba2  mlp, attention mlp");
+        QCOMPARE(settingOf(driver, "model.layer_blocks"), Json({"mamba2 mlp", "attention mlp"}));
+        driver.type("model.blocks", R"({"mamba2": {"state": 16, "groups": 1}})");
+        driver.type("model.blocks", R"({"mamba2": {"state": 64}})");
+        QCOMPARE(settingOf(driver, "model.blocks"), Json::parse(R"({"mamba2": {"state": 64}})"));
+    }
+
     void anEditFollowsAndIsUndoneFromItsField() {
         WindowDriver driver;
         driver.start(evenStages);
@@ -121,7 +132,7 @@ private slots:
             QGuiApplication::clipboard()->setText(text);
             driver.press(QKeySequence::Paste);
             QVERIFY2(driver.scenario() == pasted, text);
-            QCOMPARE(driver.child<StageGrid>().findChild<QLabel*>()->property("role"), "error");
+            QCOMPARE(driver.child<StageGrid>().findChild<QLabel*>("message")->property("role"), "error");
         }
         driver.press(QKeySequence("Shift+Right"));
         driver.press(QKeySequence::Copy);

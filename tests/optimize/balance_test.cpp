@@ -1,7 +1,9 @@
 #include "base/random.h"
+#include "base/resources.h"
 #include "frameworks/registry.h"
 #include "optimize/balance/balance.h"
 #include "optimize/compare/memory_frontier.h"
+#include "support/loading.h"
 #include "support/testing.h"
 
 using namespace bubblescope;
@@ -51,6 +53,15 @@ class BalanceTest : public QObject {
     }
 
 private slots:
+    void itMendsTheExamplesOfUnevenLayers() {
+        for (const char* name : {"hybrid-stack", "vision-tower", "packed-documents"}) {
+            const Scenario given = loadText(std::string(resource("examples", name).value_or("")));
+            const Analysis before = evaluate(given).analysis;
+            const Analysis after = evaluate(balance(given).scenario).analysis;
+            QVERIFY2(before.fits && after.fits && after.stepTime < 0.97 * before.stepTime, name);
+        }
+    }
+
     void transfersThatDwarfTheBlocksStillGiveAnOrder() {
         const Scenario scenario = scenarioOf(
             R"({"parallel":{"pp":4,"schedule":"auto-v","microbatches":16},"p2p":{"time":1e18},"memory_limit":17.7,

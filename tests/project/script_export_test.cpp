@@ -33,6 +33,20 @@ private slots:
                  "if true; then MBS='2'; else MBS=8; fi\n" + launch);
     }
 
+    void aHybridsCutGoesIntoItsPattern() {
+        const std::string launch = "python x.py $M --micro-batch-size 1 --pipeline-model-parallel-size 2 "
+                                   "--mamba-num-groups 2 --hybrid-layer-pattern ";
+        QCOMPARE(scriptAfter(launch + "'M-M*M-M-'\n", {"parallel.layers_per_stage=[5,3]"}), launch + "'M-M*M|-M-'\n");
+    }
+
+    void trainingMethodsAreWritten() {
+        const std::string launch = "python x.py $M --micro-batch-size 1";
+        QCOMPARE(scriptAfter(launch + "\n", {"training.optimizer=muon"}), launch + " --optimizer muon\n");
+        VERIFY_CONTAINS(
+            scriptAfter(launch + "\n", {"training.offload.activations=0.5", R"(training.offload.operators=["qkv"])"}),
+            "--activation-offload-fraction 0.5 --offload-modules qkv_linear\n");
+    }
+
     void whatIsComputedFromItStays() {
         const std::string launch = "python x.py $M --micro-batch-size $MBS --global-batch-size $GBS\n";
         QCOMPARE(scriptAfter("MBS=1\nGBS=$((MBS * 16))\n" + launch, {"training.micro_batch=2"}),

@@ -4,10 +4,10 @@
 
 namespace bubblescope {
 
-const Optimizer& adam();
+const Optimizer& muon();
 
 std::span<const Optimizer* const> optimizers() {
-    static const std::array all{&adam()};
+    static const std::array all{&adam(), &muon()};
     return all;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "estimate/traffic.h"
+#include "graph/shape.h"
 
 #include <span>
 #include <string_view>
@@ -21,8 +22,15 @@ public:
     [[nodiscard]] virtual double workspace(const WeightCounts& weights, const Job& job) const = 0;
     /// In seconds, before calibration.
     [[nodiscard]] virtual double stepTime(const WeightCounts& weights, const Job& job) const = 0;
+    /// What one weight of a product adds to WeightCounts::orthogonalising, from its whole shape and one device's part.
+    [[nodiscard]] virtual double matrixTime(const Shape& /*whole*/, const Shape& /*local*/, const Job& /*job*/) const {
+        return 0;
+    }
 };
 
 std::span<const Optimizer* const> optimizers();
+
+/// Other optimisers leave some weights to it.
+const Optimizer& adam();
 
 } // namespace bubblescope

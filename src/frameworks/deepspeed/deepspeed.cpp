@@ -54,7 +54,8 @@ const FrameworkFolder& deepSpeedFolder() {
                                           .title = "Megatron-DeepSpeed",
                                           .schedules = {"1f1b"},
                                           .practice = deepSpeedPractice(),
-                                          .limits = megatronLimits}},
+                                          .limits = megatronLimits,
+                                          .abilities = {.blocks = {"attention", "mlp", "experts"}, .fp4 = false}}},
                                         checkDeepSpeedEngine,
                                         {{&deepSpeedImporter(), &deepSpeedDialect(), editedDeepSpeedConfig}}};
     return folder;

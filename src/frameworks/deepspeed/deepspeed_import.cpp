@@ -55,6 +55,13 @@ void readZeroOptimization(const ConfigValue& zero, Patch& patch) {
     if (const auto stage = patch.countAt("parallel.zero_stage"); stage > 0) {
         patch.copyFlag("training.overlap.dp", unlessAuto(zero["overlap_comm"]), stage == 3);
     }
+    const ConfigValue host = zero["offload_optimizer.device"];
+    if (patch.countAt("parallel.zero_stage") > 0 && (host.word() == "cpu" || zero["cpu_offload"].flag())) {
+        patch.set("training.offload.optimizer", unlessAuto(zero["offload_optimizer.ratio"]).numberOr(1),
+                  host.otherwise(zero["cpu_offload"]));
+    } else if (host.word() == "nvme") {
+        patch.unpriced(host, "It keeps the optimiser's state on a disk.");
+    }
     if (const ConfigValue group = zero["mics_shard_size"]; group.integerOr(-1, -1) > 0) {
         patch.copyCount("parallel.zero_group", group);
     }
@@ -114,6 +121,9 @@ std::vector<Patch> readDeepSpeedConfig(const Source& source, const ImportContext
     patch.set("parallel.zero_engine", nameOf(ZeroEngine::DeepSpeed), "its format");
     readDeepSpeedBatch(root, context.whole, patch);
     readZeroOptimization(root["zero_optimization"], patch);
+    if (const ConfigValue type = root["optimizer.type"]; type.word() == "muon") {
+        patch.set("training.optimizer", "muon", type);
+    }
     readDeepSpeedPrecision(root, context.whole, patch);
     patch.copyCount("parallel.pp", unlessAuto(root["pipeline.stages"]));
     if (const ConfigValue tp = unlessAuto(root["tensor_parallel.autotp_size"]); tp.isOn()) {

@@ -1,7 +1,9 @@
 #include "frameworks/export_dialect.h"
+#include "frameworks/megatron/hybrid_pattern.h"
 #include "frameworks/megatron/megatron_flags.h"
 #include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/registry.h"
+#include "model/layer_pattern.h"
 #include "syntax/edit/script_edit.h"
 #include "syntax/edit/script_text.h"
 
@@ -38,6 +40,14 @@ void adaptToMegatron(Scenario& scenario, Diagnostics& notes) {
         costSourceOf(scenario) == CostSource::Model) {
         notes.push_back(warning("training.recompute_modules", "Megatron-LM's selective recompute takes only {}.",
                                 fmt::join(modules, ", ")));
+    }
+
+    const auto isSparse = [](const BlockSpec& block) { return block.topK.has_value(); };
+    if (scenario.model && std::ranges::any_of(blocksInUse(*scenario.model), isSparse) &&
+        std::ranges::count(training.unfused, Kernel::Rotary) == 0) {
+        notes.push_back(
+            warning("training.unfused", "Megatron-LM runs sparse attention without the fused rotary kernel."));
+        scenario.training.unfused.push_back(Kernel::Rotary);
     }
 
     const Layout layout = resolveLayout(scenario);
@@ -141,13 +151,14 @@ DATA=(
 )
 
 torchrun --nnodes {} --nproc_per_node {} --node_rank "${{NODE_RANK:-0}}" --master_addr "${{MASTER_ADDR:-localhost}}" \
-  pretrain_gpt.py "${{MODEL[@]}}" "${{PLAN[@]}}" "${{DATA[@]}}"
+  {} "${{MODEL[@]}}" "${{PLAN[@]}}" "${{DATA[@]}}"
 )sh";
     const auto launcher = [&](std::string_view flag) {
         return flagValueText(std::ranges::find(settings, flag, &Assignment::name)->value);
     };
     return fmt::format(script, environmentLines(settings, ""), flagLines(joined(megatronModelFlags(plan)), "  ", false),
-                       flagLines(settings, "  ", false), launcher("--nnodes"), launcher("--nproc-per-node"));
+                       flagLines(settings, "  ", false), launcher("--nnodes"), launcher("--nproc-per-node"),
+                       hybridLettersOf(plan.wholeModel()).empty() ? "pretrain_gpt.py" : "pretrain_hybrid.py");
 }
 
 } // namespace

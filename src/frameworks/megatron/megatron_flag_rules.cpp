@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto optionsThatRulesAskFor =
     std::to_array<std::string_view>({"--max-position-embeddings",
-                                     "--fp8-recipe",
+                                     "--cp-comm-type",
                                      "--ckpt-format",
                                      "--delay-wgrad-compute",
                                      "--ep-overlap-early-attn-memory-release",
@@ -34,7 +34,6 @@ constexpr auto optionsThatRulesAskFor =
                                      "--moe-router-padding-for-quantization",
                                      "--moe-router-padding-for-fp8",
                                      "--moe-flex-dispatcher-backend",
-                                     "--offload-modules",
                                      "--first-last-layers-bf16"});
 
 class FlagRules {
@@ -133,34 +132,34 @@ private:
         const bool fsdp = has("--use-megatron-fsdp");
         const bool shards = fsdp || has("--use-distributed-optimizer");
         const std::string format = word("--ckpt-format");
-        apply(
-            {{has("--overlap-param-gather") && !shards && word("--optimizer") != "dist_muon", "parallel.zero_stage",
-              "--overlap-param-gather needs --use-distributed-optimizer. Add that, or remove it."},
-             {has("--overlap-param-gather") && !has("--overlap-grad-reduce"), "training.overlap.dp",
-              "--overlap-param-gather needs --overlap-grad-reduce. Add that, or remove it."},
-             {has("--overlap-param-gather-with-optimizer-step") &&
-                  (!has("--overlap-param-gather") || isNot("--ckpt-format", "torch")),
-              "",
-              "--overlap-param-gather-with-optimizer-step needs --overlap-param-gather and --ckpt-format torch. Add "
-              "them, or remove it."},
-             {fsdp && isNot("--ckpt-format", "fsdp_dtensor"), "parallel.zero_stage",
-              "--use-megatron-fsdp needs --ckpt-format fsdp_dtensor. Add it."},
-             {!fsdp && format == "fsdp_dtensor", "parallel.zero_stage",
-              "--ckpt-format fsdp_dtensor needs --use-megatron-fsdp. Add that, or remove it."},
-             {fsdp && word("--megatron-fsdp-version") == "2" && has("--use-distributed-optimizer"),
-              "parallel.zero_stage", "--megatron-fsdp-version 2 excludes --use-distributed-optimizer. Remove that."},
-             {fsdp && has("--init-model-with-meta-device") && word("--data-parallel-sharding-strategy") == "no_shard",
-              "parallel.zero_stage",
-              "--init-model-with-meta-device needs a sharding strategy other than no_shard. Change one."},
-             {(fsdp || has("--use-torch-fsdp2")) && isOtherThan("--optimizer", "adam") && word("--optimizer") != "sgd",
-              "parallel.zero_stage",
-              "FSDP takes only --optimizer adam or sgd. Use --use-distributed-optimizer instead."},
-             {has("--fsdp-manual-registration") && (!fsdp || !has("--use-nccl-ub")), "",
-              "--fsdp-manual-registration needs --use-megatron-fsdp and --use-nccl-ub. Add them, or remove it."},
-             {has("--ddp-num-buckets") && has("--ddp-bucket-size"), "",
-              "--ddp-num-buckets and --ddp-bucket-size exclude each other. Keep one."},
-             {has("--fp8-param-gather") && !shards && !has("--use-torch-fsdp2"), "parallel.zero_stage",
-              "--fp8-param-gather needs --use-distributed-optimizer or FSDP. Add one, or remove it."}});
+        apply({{has("--overlap-param-gather") && !shards && word("--optimizer") != "dist_muon", "parallel.zero_stage",
+                "--overlap-param-gather needs --use-distributed-optimizer. Add that, or remove it."},
+               {has("--overlap-param-gather") && !has("--overlap-grad-reduce"), "training.overlap.dp",
+                "--overlap-param-gather needs --overlap-grad-reduce. Add that, or remove it."},
+               {has("--overlap-param-gather-with-optimizer-step") &&
+                    (!has("--overlap-param-gather") || isNot("--ckpt-format", "torch")),
+                "",
+                "--overlap-param-gather-with-optimizer-step needs --overlap-param-gather and --ckpt-format torch. Add "
+                "them, or remove it."},
+               {fsdp && isNot("--ckpt-format", "fsdp_dtensor"), "parallel.zero_stage",
+                "--use-megatron-fsdp needs --ckpt-format fsdp_dtensor. Add it."},
+               {!fsdp && format == "fsdp_dtensor", "parallel.zero_stage",
+                "--ckpt-format fsdp_dtensor needs --use-megatron-fsdp. Add that, or remove it."},
+               {fsdp && word("--megatron-fsdp-version") == "2" && has("--use-distributed-optimizer"),
+                "parallel.zero_stage", "--megatron-fsdp-version 2 excludes --use-distributed-optimizer. Remove that."},
+               {fsdp && has("--init-model-with-meta-device") && word("--data-parallel-sharding-strategy") == "no_shard",
+                "parallel.zero_stage",
+                "--init-model-with-meta-device needs a sharding strategy other than no_shard. Change one."},
+               {(fsdp || has("--use-torch-fsdp2")) && isOtherThan("--optimizer", "adam") &&
+                    word("--optimizer") != "sgd" && word("--optimizer") != "muon",
+                "parallel.zero_stage",
+                "FSDP takes only --optimizer adam or sgd. Use --use-distributed-optimizer instead."},
+               {has("--fsdp-manual-registration") && (!fsdp || !has("--use-nccl-ub")), "",
+                "--fsdp-manual-registration needs --use-megatron-fsdp and --use-nccl-ub. Add them, or remove it."},
+               {has("--ddp-num-buckets") && has("--ddp-bucket-size"), "",
+                "--ddp-num-buckets and --ddp-bucket-size exclude each other. Keep one."},
+               {has("--fp8-param-gather") && !shards && !has("--use-torch-fsdp2"), "parallel.zero_stage",
+                "--fp8-param-gather needs --use-distributed-optimizer or FSDP. Add one, or remove it."}});
     }
 
     void torchFsdp() {
@@ -284,15 +283,12 @@ private:
         const bool isFine = has("--fine-grained-activation-offloading");
         apply({{has("--optimizer-cpu-offload") && !has("--use-precision-aware-optimizer"), "",
                 "--optimizer-cpu-offload needs --use-precision-aware-optimizer. Add it."},
-               {has("--optimizer-cpu-offload") && has("--fp8-param-gather") && isOtherThan("--fp8-recipe", "delayed"),
-                "training.fp8_weights",
-                "--optimizer-cpu-offload takes --fp8-param-gather only with --fp8-recipe delayed. Remove one."},
+
                {isFine && number("--cpu-offloading-num-layers", 0) > 0, "",
                 "--fine-grained-activation-offloading and --cpu-offloading-num-layers exclude each other. Keep one."},
                {isFine && !has("--offload-modules"), "",
                 "--fine-grained-activation-offloading needs --offload-modules. Add it."},
-               {isFine && lists("--offload-modules", "attn_proj") && !lists("--offload-modules", "core_attn"), "",
-                "--offload-modules attn_proj needs core_attn beside it. Add it."},
+
                {isFine && word("--transformer-impl") == "local", "training.framework",
                 "--fine-grained-activation-offloading needs Transformer Engine. Remove one."},
                {isFine && m_environment.contains("NVTE_CPU_OFFLOAD_V1") && !isSetTo("NVTE_CPU_OFFLOAD_V1", "1"), "",

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "cluster/device.h"
+#include "frameworks/megatron/hybrid_pattern.h"
 #include "frameworks/megatron/layout_string.h"
 #include "frameworks/megatron/megatron_launch.h"
+#include "frameworks/megatron/megatron_methods.h"
 #include "frameworks/registry.h"
 
 #include <algorithm>
@@ -45,6 +47,8 @@ public:
             precision(),
             gradients(),
             optimiserState(),
+            megatronOptimiserFlags(m_plan),
+            megatronOffloadFlags(m_plan),
             dataOverlap(),
             {{"--tp-comm-overlap", valueIf(m_training.overlap.tp == true && m_layout.tp > 1)}},
             {{"--no-overlap-p2p-communication", valueIf(m_training.overlap.pp == false)}},
@@ -143,6 +147,17 @@ private:
     [[nodiscard]] Topic split() const {
         const std::vector<int> layers = m_plan.layers();
         const int vpp = m_layout.vpp();
+        if (const auto& model = m_plan.scenario.model; model && !hybridLettersOf(*model).empty()) {
+            const bool needsBars = vpp > 1 || !m_plan.isSplitEvenly();
+            Topic topic{{fileHas("--hybrid-override-pattern") ? "--hybrid-override-pattern" : "--hybrid-layer-pattern",
+                         hybridPatternText(*model, needsBars ? layers : std::vector<int>())}};
+            for (const char* other : {"--pipeline-model-parallel-layout", "--num-virtual-stages-per-pipeline-rank",
+                                      "--num-layers-per-virtual-pipeline-stage", "--decoder-first-pipeline-num-layers",
+                                      "--decoder-last-pipeline-num-layers", "--mtp-hybrid-override-pattern"}) {
+                topic.push_back({other, nullptr});
+            }
+            return topic;
+        }
         const bool isEven = m_plan.isSplitEvenly() && !m_parallel.mtpStage;
         // A file keeps its own way to say it, and older releases have no layout string.
         const bool prefersEnds = fileHas("--decoder-first-pipeline-num-layers") ||
@@ -190,18 +205,18 @@ private:
     [[nodiscard]] Topic precision() const {
         const Precision type = *m_training.precision;
         const bool isFp8 = type == Precision::Fp8;
-        Topic topic{{"--bf16", valueIf(isFp8 || type == Precision::Bf16)},
+        Topic topic{{"--bf16", valueIf(isFp8 || type == Precision::Fp4 || type == Precision::Bf16)},
+                    {"--fp4-format", valueIf(type == Precision::Fp4, "e2m1")},
+                    {"--fp4-param-gather", valueIf(type == Precision::Fp4 && *m_training.fp8Weights)},
+                    {"--fp8-dot-product-attention", valueIf(isFp8 && *m_training.fp8Attention)},
                     {"--fp16", valueIf(type == Precision::Fp16)},
                     {"--fp8-format", valueIf(isFp8, "hybrid")},
                     {"--fp8-param-gather", valueIf(isFp8 && *m_training.fp8Weights)},
                     {"--fp32-residual-connection", valueIf(*m_training.fp32Residual && type != Precision::Fp32)}};
-        const bool needsCurrentScales = m_plan.uses(RecomputeMode::Select) &&
-                                        std::ranges::any_of(m_training.recomputeModules, [](const std::string& module) {
-                                            return module == "layernorm" || module == "moe_act";
-                                        });
-        if (isFp8 && needsCurrentScales && m_plan.option("--fp8-recipe").empty()) {
-            topic.push_back({"--fp8-recipe", "tensorwise"});
-        }
+        constexpr std::array recipes{"delayed", "tensorwise", "blockwise", "blockwise", "mxfp8"};
+        const Fp8Recipe recipe = fp8RecipeOf(m_training, {});
+        topic.push_back(
+            withDefault("--fp8-recipe", valueIf(isFp8, recipes.at(static_cast<std::size_t>(recipe))), "delayed"));
         return topic;
     }
 
@@ -230,7 +245,8 @@ private:
         const Precision second = m_training.secondMomentDtype.value_or(first);
         const Precision master = *m_training.masterDtype;
         return {{"--use-precision-aware-optimizer",
-                 valueIf(first != Precision::Fp32 || second != Precision::Fp32 || master != Precision::Fp32)},
+                 valueIf(first != Precision::Fp32 || second != Precision::Fp32 || master != Precision::Fp32 ||
+                         *m_training.offload.optimizer > 0)},
                 {"--exp-avg-dtype", valueIf(first != Precision::Fp32, nameOf(first))},
                 {"--exp-avg-sq-dtype", valueIf(second != Precision::Fp32, nameOf(second))},
                 {"--main-params-dtype", valueIf(master == Precision::Fp16, "fp16")}};
@@ -244,8 +260,10 @@ private:
     }
 
     [[nodiscard]] Topic dispatcher() const {
-        if (*m_training.moeDispatcher == MoeDispatcher::DeepEp) { // It takes only 32-bit probabilities.
-            return {{"--moe-token-dispatcher-type", "flex"}, {"--moe-router-dtype", "fp32"}};
+        if (sendsByNode(*m_training.moeDispatcher)) { // They take only 32-bit probabilities.
+            return {{"--moe-token-dispatcher-type", "flex"},
+                    {"--moe-router-dtype", "fp32"},
+                    withDefault("--moe-flex-dispatcher-backend", nameOf(*m_training.moeDispatcher), "deepep")};
         }
         return {withDefault("--moe-token-dispatcher-type",
                             *m_training.moeDispatcher == MoeDispatcher::AllGather ? "allgather" : "alltoall",

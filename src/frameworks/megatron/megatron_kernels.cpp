@@ -70,7 +70,11 @@ void readRouting(const MegatronArgs& args, Patch& patch) {
         dispatcher.refuseAsNot("allgather, alltoall or flex");
     }
     const char* plain = name == "allgather" ? "allgather" : "all-to-all";
-    patch.set("training.moe_dispatcher", name == "flex" ? "deepep" : plain, dispatcher);
+    patch.set("training.moe_dispatcher",
+              name != "flex"                                                        ? plain
+              : args.optional("--moe-flex-dispatcher-backend").word() == "hybridep" ? "hybridep"
+                                                                                    : "deepep",
+              dispatcher);
     if (const ConfigValue capacity = args["--moe-expert-capacity-factor"]; capacity.numberOr(0) > 0) {
         patch.set("training.expert_capacity", capacity.number(), capacity);
     }

@@ -22,6 +22,9 @@ bool isAskedOfEnvironment(const std::string& variable);
 /// The rules on a scenario, which follow every edit.
 void checkMegatronLaunch(LaunchCheck& check);
 void mendMegatronLaunch(Scenario& scenario);
+/// Those of them on optimisers and offload, and on the blocks of hybrids.
+void checkMegatronMethods(LaunchCheck& check);
+void checkMegatronBlocks(LaunchCheck& check);
 
 enum class Connections { Any, One, Several };
 /// What connectionsVariable must allow.

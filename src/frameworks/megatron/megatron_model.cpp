@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "frameworks/megatron/hybrid_pattern.h"
 #include "frameworks/megatron/layout_string.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "frameworks/pipeline_patch.h"
@@ -46,7 +47,7 @@ void readMegatronAttention(const MegatronArgs& args, Patch& patch) {
                        groups.name());
         }
     }
-    if (args.has("--multi-latent-attention")) {
+    if (args.has("--multi-latent-attention") || hybridPatternOf(args).text().find_first_of("+D") != std::string::npos) {
         patch.copyCount("model.mla.q_lora_rank", args["--q-lora-rank"], 0);
         patch.copyCount("model.mla.kv_lora_rank", args["--kv-lora-rank"], 32);
         patch.copyCount("model.mla.qk_nope_head_dim", args.firstOf({"--qk-head-dim", "--qk-nope-head-dim"}), 128);
@@ -112,22 +113,11 @@ void readMegatronExperts(const MegatronArgs& args, Patch& patch) {
     }
 }
 
-/// A number n makes every n-th layer full. A list has a 1 for each layer with a window.
+/// A number n makes every n-th layer full. A list is left to the layers' blocks.
 void readFullAttentionLayers(const MegatronArgs& args, Patch& patch) {
     const ConfigValue every = args["--window-attn-skip-freq"];
     if (every.text().find('[') == std::string::npos) {
         patch.copyCount("model.full_attention_every", every);
-        return;
-    }
-    const std::vector<bool> windowed =
-        withKey("", every.name() + ' ', [&] { return layerPattern(args.joined("--window-attn-skip-freq")); });
-    const auto period = std::ranges::find(windowed, false) - windowed.begin() + 1;
-    patch.set("model.full_attention_every", period, every);
-    for (int layer = 0; layer < std::ssize(windowed); ++layer) {
-        if (windowed[layer] != ((layer + 1) % period != 0)) {
-            patch.unpriced(every, "It mixes windowed and full attention in an irregular pattern.", "model");
-            return;
-        }
     }
 }
 
@@ -194,6 +184,7 @@ void readMegatronModel(const MegatronArgs& args, const Scenario& whole, Patch& p
     if (hidden) {
         readMegatronTraits(args, *hidden, patch);
     }
+    readMegatronBlocks(args, patch);
     patch.replaceModel({"vocab"}); // A config.json beside the flags knows the tokenizer's size.
 }
 

@@ -1,3 +1,4 @@
+#include "frameworks/megatron/hybrid_pattern.h"
 #include "frameworks/megatron/megatron_flags.h"
 
 #include <fmt/ranges.h>
@@ -68,27 +69,29 @@ std::vector<Topic> megatronModelFlags(const ExportPlan& plan) {
     const Model& model = plan.wholeModel();
     const int hidden = model.hidden.value_or(0);
     const bool hasBiases = *model.mlpBias;
-    const bool hasWindow = *model.slidingWindow > 0;
+
     const Json dropout = model.dropout == true ? Json(0.1) : Json(0);
-    return {
-        {{"--num-layers", model.layers.value_or(0)}},
-        {{"--hidden-size", hidden}},
-        {{"--ffn-hidden-size", model.ffnHidden.value_or(4 * hidden)}},
-        attentionFlags(model),
-        {{"--window-size", valueIf(hasWindow, fmt::format("{},0", *model.slidingWindow))},
-         {"--window-attn-skip-freq", valueIf(hasWindow && *model.fullAttentionEvery > 0, *model.fullAttentionEvery)}},
-        {{"--vocab-size", model.vocab.value_or(0)}},
-        {withDefault("--make-vocab-size-divisible-by", *model.vocabMultiple, 128)},
-        {withDefault("--position-embedding-type", *model.learnedPositions > 0 ? "learned_absolute" : "rope",
-                     "learned_absolute")},
-        {withDefault("--normalization", *model.norm == NormKind::Rms ? "RMSNorm" : "LayerNorm", "LayerNorm")},
-        {{"--swiglu", valueIf(*model.gatedMlp)}},
-        {{"--disable-bias-linear", valueIf(!hasBiases)}, {"--add-qkv-bias", valueIf(!hasBiases && *model.qkvBias)}},
-        {{"--untie-embeddings-and-output-weights", valueIf(!*model.tiedEmbeddings)}},
-        {withDefault("--attention-dropout", dropout, 0.1), withDefault("--hidden-dropout", dropout, 0.1)},
-        expertFlags(model),
-        {{"--mtp-num-layers", valueIf(*model.mtpLayers > 0, *model.mtpLayers)},
-         {"--mtp-use-repeated-layer", valueIf(*model.mtpLayers > 0 && *model.mtpRepeated)}}};
+    return {{{"--num-layers", model.layers.value_or(0)}},
+            hybridLettersOf(model).empty()
+                ? Topic()
+                : Topic{{"--spec", Json::array({"megatron.core.models.hybrid.hybrid_layer_specs", "hybrid_stack_spec"}),
+                         Written::Always}},
+            {{"--hidden-size", hidden}},
+            {{"--ffn-hidden-size", model.ffnHidden.value_or(4 * hidden)}},
+            attentionFlags(model),
+            megatronBlockFlags(model),
+            {{"--vocab-size", model.vocab.value_or(0)}},
+            {withDefault("--make-vocab-size-divisible-by", *model.vocabMultiple, 128)},
+            {withDefault("--position-embedding-type", *model.learnedPositions > 0 ? "learned_absolute" : "rope",
+                         "learned_absolute")},
+            {withDefault("--normalization", *model.norm == NormKind::Rms ? "RMSNorm" : "LayerNorm", "LayerNorm")},
+            {{"--swiglu", valueIf(*model.gatedMlp)}},
+            {{"--disable-bias-linear", valueIf(!hasBiases)}, {"--add-qkv-bias", valueIf(!hasBiases && *model.qkvBias)}},
+            {{"--untie-embeddings-and-output-weights", valueIf(!*model.tiedEmbeddings)}},
+            {withDefault("--attention-dropout", dropout, 0.1), withDefault("--hidden-dropout", dropout, 0.1)},
+            expertFlags(model),
+            {{"--mtp-num-layers", valueIf(*model.mtpLayers > 0, *model.mtpLayers)},
+             {"--mtp-use-repeated-layer", valueIf(*model.mtpLayers > 0 && *model.mtpRepeated)}}};
 }
 
 } // namespace bubblescope

@@ -1,6 +1,7 @@
 #include "frameworks/megatron/megatron_patch.h"
 
 #include "base/text.h"
+#include "frameworks/megatron/megatron_methods.h"
 #include "frameworks/pipeline_patch.h"
 #include "scenario/importer.h"
 #include "scenario/layering.h"
@@ -216,6 +217,7 @@ Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenar
     readMegatronTraining(args, whole, patch);
     readMegatronPrecision(args, patch);
     readMegatronKernels(args, whole, patch);
+    readMegatronMethods(args, whole, patch);
     askForUnknownValues(args, whole, patch);
     return patch;
 }

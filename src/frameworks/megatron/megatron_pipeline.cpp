@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "frameworks/megatron/hybrid_pattern.h"
 #include "frameworks/megatron/layout_string.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "frameworks/pipeline_patch.h"
@@ -29,7 +30,12 @@ public:
     [[nodiscard]] Json mtpStage() const { return m_mtpStage ? Json(*m_mtpStage) : Json(); }
     [[nodiscard]] ConfigValue vppSource() const { return m_chunks.otherwise(m_layout).otherwise(m_chunkLayers); }
     [[nodiscard]] ConfigValue splitSource() const {
-        return m_layout.otherwise(m_first).otherwise(m_last).otherwise(m_embedding).otherwise(m_loss).otherwise(m_list);
+        return m_layout.otherwise(m_first)
+            .otherwise(m_last)
+            .otherwise(m_embedding)
+            .otherwise(m_loss)
+            .otherwise(m_list)
+            .otherwise(hybridPatternOf(m_args));
     }
 
     /// Layers by stage; empty while they cannot be known.
@@ -39,6 +45,21 @@ public:
         refuseTogether(m_layout,
                        m_chunks.otherwise(m_chunkLayers).otherwise(ends).otherwise(m_embedding).otherwise(m_loss));
         refuseTogether(ends, m_embedding.otherwise(m_loss));
+        if (std::vector<int> stages = hybridStages(m_args); !stages.empty()) {
+            const ConfigValue pattern = hybridPatternOf(m_args);
+            refuseTogether(pattern, m_layout.otherwise(m_chunks)
+                                        .otherwise(m_chunkLayers)
+                                        .otherwise(ends)
+                                        .otherwise(m_embedding)
+                                        .otherwise(m_loss));
+            if (stages.size() % m_pp != 0) {
+                refuse("", "{} has {}, which is no multiple of --pipeline-model-parallel-size {}", pattern.name(),
+                       counted(std::ssize(stages), "stage"), m_pp);
+            }
+            setChunks(std::ssize(stages) / m_pp, pattern);
+            return stages;
+        }
+        refuseTogether(hybridPatternOf(m_args), m_layout.otherwise(m_chunks).otherwise(m_chunkLayers));
         if (m_layout) {
             return byLayout(total, mtpLayers);
         }
@@ -224,7 +245,7 @@ void readMegatronPipeline(const MegatronArgs& args, const Scenario& whole, Patch
         layers = split.layers(total, knowsMtp && total ? std::optional(mtpLayers) : std::nullopt);
     } catch (const Refusal& refusal) {
         const std::string fix =
-            total && pp > 1
+            total && pp > 1 && !hybridPatternOf(args)
                 ? fmt::format(" One split that launches, in place of the other split flags, is "
                               "--pipeline-model-parallel-layout \"{}\"; the figures are for it.",
                               layoutString(defaultSplit(*total, {PlacementKind::Loop, pp, split.vpp()}), mtpLayers))

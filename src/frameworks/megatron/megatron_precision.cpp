@@ -20,6 +20,20 @@ void readComputeType(const MegatronArgs& args, Patch& patch) {
     if (const ConfigValue eight = args.anyOf({"--fp8-format", "--fp8-hybrid", "--fp8-e4m3"})) {
         patch.set("training.precision", "fp8", eight);
         patch.copyFlag("training.fp8_weights", args.anyOf({"--fp8-param-gather"}));
+        patch.copyFlag("training.fp8_attention", args.anyOf({"--fp8-dot-product-attention"}));
+        const ConfigValue recipe = args["--fp8-recipe"];
+        if (recipe.word() == "custom") {
+            patch.unpriced(recipe, "It takes its scaling from Python code.");
+        } else {
+            patch.set("training.fp8_recipe",
+                      !recipe                         ? "delayed"
+                      : recipe.word() == "tensorwise" ? "current"
+                                                      : recipe.word(),
+                      recipe);
+        }
+    } else if (const ConfigValue four = args.anyOf({"--fp4-format"})) {
+        patch.set("training.precision", "fp4", four);
+        patch.copyFlag("training.fp8_weights", args.anyOf({"--fp4-param-gather"}));
     } else if (half) {
         patch.set("training.precision", args.has("--fp16") && !args.has("--bf16") ? "fp16" : "bf16", half);
     } else if (args.has("--hidden-size")) {

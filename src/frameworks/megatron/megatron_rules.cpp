@@ -92,9 +92,7 @@ private:
              {has("--defer-embedding-wgrad-compute") && (pp == 1 || isUnfused(Kernel::Accumulation)), "parallel.pp",
               "--defer-embedding-wgrad-compute needs a pipeline and fused gradient accumulation. Remove it."},
              {has("--hybrid-context-parallel") && (pp > 1 || usesFsdp(m_parallel)), "parallel.pp",
-              "--hybrid-context-parallel runs with neither a pipeline nor FSDP. Remove it."},
-             {number("--cpu-offloading-num-layers", 0) > 0 && pp > 1, "parallel.pp",
-              "--cpu-offloading-num-layers does not run with {parallel.pp}. Remove it, or use no pipeline."}});
+              "--hybrid-context-parallel runs with neither a pipeline nor FSDP. Remove it."}});
     }
 
     void sharding() {
@@ -147,9 +145,7 @@ private:
             return;
         }
         const MoeDispatcher dispatcher = *m_training.moeDispatcher;
-        const bool isDeepEp = dispatcher == MoeDispatcher::DeepEp &&
-                              !lists("--moe-flex-dispatcher-backend", "hybridep") &&
-                              !lists("--moe-flex-dispatcher-backend", "ncclep");
+        const bool isDeepEp = dispatcher == MoeDispatcher::DeepEp && !lists("--moe-flex-dispatcher-backend", "ncclep");
         const bool pads = has("--moe-router-padding-for-quantization") || has("--moe-router-padding-for-fp8");
         m_check.apply(
             {{m_check.tp > 1 && !splitsSequence(), "parallel.sequence_parallel",
@@ -171,7 +167,8 @@ private:
              {overlapsShared() && dispatcher == MoeDispatcher::AllGather, "training.moe_dispatcher",
               "{training.overlap.shared_experts} needs the alltoall or flex dispatcher. Change "
               "{training.moe_dispatcher}."},
-             {pads && (!isFp8() || dispatcher == MoeDispatcher::AllGather), "training.moe_dispatcher",
+             {pads && ((!isFp8() && *m_training.precision != Precision::Fp4) || dispatcher == MoeDispatcher::AllGather),
+              "training.moe_dispatcher",
               "padding for quantisation needs FP8, and the alltoall or flex dispatcher. Remove that flag."},
              {*m_model.experts % *m_model.expertGroups != 0 || *m_model.expertGroupsPerToken > *m_model.expertGroups,
               "model.expert_groups",
@@ -211,12 +208,12 @@ private:
         const bool isForeign = std::ranges::any_of(m_training.recomputeModules, [&](const std::string& module) {
             return std::ranges::count(m_check.framework->recomputeModules, module) == 0;
         });
-        // An export names a recipe that takes these modules, so only a file can have the default, which does not.
-        const bool scalesLate =
-            isFp8() && m_check.scenario.launch && (!has("--fp8-recipe") || lists("--fp8-recipe", "delayed"));
+        const bool scalesLate = isFp8() && fp8RecipeOf(m_training, {}) == Fp8Recipe::Delayed;
         const bool slices = *m_training.slicedCheckpoints;
-        const bool offloadsInExperts =
-            lists("--offload-modules", "moe_act") || lists("--offload-modules", "expert_fc1");
+        const bool offloadsInExperts = *m_training.offload.activations > 0 &&
+                                       std::ranges::any_of(m_training.offload.operators, [](const std::string& name) {
+                                           return name.starts_with("experts_");
+                                       });
         m_check.applyOfRelease(
             {{selects() && isForeign, "training.recompute_modules",
               "selective recompute takes only core_attn, layernorm, mlp, moe, moe_act, mla_up_proj and shared_experts. "
@@ -237,9 +234,7 @@ private:
               "the recompute of moe leaves nothing inside it to offload. Change it or --offload-modules."},
              {slices && (m_check.tp == 1 || splitsSequence()), "training.sliced_checkpoints",
               "{training.sliced_checkpoints} needs tensor parallelism without {parallel.sequence_parallel}. Remove "
-              "it."},
-             {number("--cpu-offloading-num-layers", 0) > 0 && (selects() || isFull()), "training.recompute",
-              "--cpu-offloading-num-layers does not run with {training.recompute}. Keep one."}});
+              "it."}});
     }
 
     void kernels() {
@@ -371,6 +366,8 @@ Connections connectionsNeededBy(const Scenario& scenario) {
 
 void checkMegatronLaunch(LaunchCheck& check) {
     MegatronRules(check).applyAll();
+    checkMegatronMethods(check);
+    checkMegatronBlocks(check);
 }
 
 void mendMegatronLaunch(Scenario& scenario) {

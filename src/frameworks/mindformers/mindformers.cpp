@@ -67,6 +67,7 @@ const FrameworkFolder& mindFormersFolder() {
           .practice = mindFormersPractice,
           // It counts each kind of recompute from a stage's first layer, so select and comm always overlap.
           .limits = {.selectBesideComm = false},
+          .abilities = {.blocks = {"attention", "sparse", "compressed-attention", "mlp", "experts"}, .fp4 = false},
           .isMeasured = false,
           .checkLaunch = checkMindFormersLaunch,
           .dialect = &mindFormersDialect(),

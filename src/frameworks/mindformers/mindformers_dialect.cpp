@@ -150,7 +150,8 @@ std::vector<Topic> mindFormersKeys(const ExportPlan& plan) {
     const Training& training = plan.scenario.training;
     const bool isMcore = usesMcoreModel(plan.scenario);
     const auto topicIf = [](bool condition, const Assignment& setting) { return condition ? Topic{setting} : Topic(); };
-    return {topicIf(isMcore, {"use_legacy", false}),
+    return {plan.scenario.training.usesMuon() ? Topic{{"optimizer.type", "Muon"}} : Topic(),
+            topicIf(isMcore, {"use_legacy", false}),
             mindFormersBatchKeys(plan),
             {{"parallel_config.data_parallel", layout.dp}},
             {{"parallel_config.model_parallel", layout.tp}},

@@ -249,6 +249,9 @@ std::vector<Patch> readMindFormersConfig(const Source& source, const ImportConte
     readMindFormersModel(source, patch);
     readMindFormersTraining(root, patch);
     copyDeviceMemory(root["context.max_device_memory"], context.whole, patch);
+    if (const ConfigValue type = root["optimizer.type"]; type.word() == "muon") {
+        patch.set("training.optimizer", "muon", type);
+    }
     readMindFormersDegrees(root, patch);
     const bool countsMtp = root["use_legacy"].flag(true) && patch.countAt("model.mtp_layers");
     patch.set("training.offsets_count_mtp", countsMtp ? Json(true) : Json(), root["use_legacy"]);

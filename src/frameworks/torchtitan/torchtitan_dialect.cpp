@@ -174,7 +174,12 @@ std::vector<Topic> torchtitanKeys(const ExportPlan& plan) {
         {withDefault("training.mixed_precision_param", *training.precision == Precision::Fp32 ? "float32" : "bfloat16",
                      "bfloat16"),
          withDefault("training.dtype", *training.masterDtype == Precision::Bf16 ? "bfloat16" : "float32", "float32")},
-        {{"model.converters", valueIf(*training.precision == Precision::Fp8, Json::array({"quantize.linear.float8"}))}},
+        {{"model.converters",
+          valueIf(
+              *training.precision == Precision::Fp8,
+              Json::array({training.fp8Recipe == Fp8Recipe::Mxfp8 ? "quantize.linear.mx" : "quantize.linear.float8"}))},
+         {"quantize.linear.float8.recipe_name",
+          valueIf(*training.precision == Precision::Fp8 && training.fp8Recipe == Fp8Recipe::Rowwise, "rowwise")}},
         titanDataParallelKeys(plan),
         {withDefault("parallelism.tensor_parallel_degree", layout.tp, 1)},
         {withDefault("parallelism.enable_async_tensor_parallel", training.overlap.tp == true && layout.tp > 1, false)},

@@ -117,12 +117,20 @@ void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     const ConfigValue oldSwitch =
         root.firstOn({"float8.enable_float8_linear", "training.enable_float8_linear", "training.fp8_linear"});
     const auto converts = [&](std::string_view part) { return converters.word().find(part) != std::string::npos; };
-    if (converts("mx") || converts("grouped_mm")) {
-        patch.unpriced(converters,
-                       "It scales FP8 tensors by blocks, or quantises the experts' products by themselves.");
+    if (converts("grouped_mm")) {
+        patch.unpriced(converters, "It quantises the experts' products by themselves.");
     }
     if (converts("float8") || converts("mx") || oldSwitch.isOn()) {
         patch.set("training.precision", "fp8", oldSwitch.isOn() ? oldSwitch : converters);
+        const ConfigValue recipe = root.firstOf({"quantize.linear.float8.recipe_name", "float8.recipe_name"});
+        patch.set("training.fp8_recipe",
+                  converts("mx")                         ? "mxfp8"
+                  : recipe.word().starts_with("rowwise") ? "rowwise"
+                                                         : "current",
+                  recipe.otherwise(converters));
+        if (recipe.word() == "rowwise_with_gw_hp") {
+            patch.unpriced(recipe, "It computes the weight gradients in 16 bits.");
+        }
     }
     const ConfigValue compile = root.firstOf({"compile.enable", "training.compile"});
     const ConfigValue parts = root["compile.components"];

@@ -114,7 +114,7 @@ private:
                        placementText(operand.sharding), excerpt(m_graph.tensorName(index)));
             }
             m_result.tensors[index] = operand.sharding;
-            if (tensor.role == TensorRole::Weight && !move.gradient.partial.empty()) {
+            if (tensor.role == TensorRole::Weight && !tensor.frozen && !move.gradient.partial.empty()) {
                 m_result.summedWeights.push_back(index);
             }
             return;
@@ -145,7 +145,7 @@ private:
 
     void reshard(int index, Sharding from, const Sharding& to, bool backward) {
         const Tensor& tensor = m_graph.tensor(index);
-        if (backward && tensor.role == TensorRole::Data) {
+        if (backward && !tensor.needsGradient()) {
             return;
         }
         for (int meshDim = 0; meshDim < m_mesh.size(); ++meshDim) {

@@ -43,7 +43,7 @@ Diagnostics questionsAbout(const Scenario& scenario, const Outcome& outcome) {
     }
     const bool needsDevice =
         scenario.cluster.figures == DeviceFigures() && *scenario.estimator.metric == CostMetric::Time;
-    for (const std::string key : {"model", "cluster.device", "training.seq_len"}) {
+    for (const std::string key : {"model", "cluster.device", "training.seq_len", "training.images.per_sample"}) {
         if (settingApplies(key, scenario) && valueAt(settings, key).is_null() &&
             (key != "cluster.device" || needsDevice)) {
             add({Severity::Error, key, ""});

@@ -142,7 +142,9 @@ void SettingField::refresh(const Json& settings, const Diagnostics& problems) {
 
 void SettingField::showValue(const Json& value) {
     const QString fallback = defaultText(key(), m_document->scenario(), m_document->outcome());
-    const QString text = value.is_object() ? QString() : settingText(value);
+    const QString text = isTypedAsJson(key()) && !value.is_null() ? QString::fromStdString(value.dump())
+                         : value.is_object()                      ? QString()
+                                                                  : settingText(value);
     if (m_switch != nullptr) {
         m_switch->setChecked((text.isEmpty() ? fallback : text) == settingText(true));
     } else if (m_choice != nullptr) {

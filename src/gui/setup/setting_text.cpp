@@ -10,6 +10,7 @@
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "scenario/schema.h"
+#include "syntax/json/json_text.h"
 
 #include <QRegularExpression>
 #include <nlohmann/json.hpp>
@@ -77,6 +78,18 @@ Json listValue(const Json& item, const QString& text) {
     return words;
 }
 
+/// Spaces belong to the items.
+Json phrasesOf(const QString& text) {
+    static const QRegularExpression betweenPhrases(R"([,;\[\]"'\x{ff0c}\x{3001}\x{ff1b}])");
+    Json phrases = Json::array();
+    for (const QString& phrase : text.split(betweenPhrases)) {
+        if (!phrase.trimmed().isEmpty()) {
+            phrases.push_back(phrase.simplified().toStdString());
+        }
+    }
+    return phrases;
+}
+
 Json matrixValue(const QString& text) {
     static const QRegularExpression ofAList(QStringLiteral("[[;\\s\uff0c\u3001\uff1b\uff3b]|,.*,|\\..*,.*\\."));
     if (!text.contains(ofAList)) {
@@ -122,6 +135,10 @@ QString settingText(const Json& value) {
     return items.join(", ");
 }
 
+bool isTypedAsJson(const std::string& key) {
+    return key == "model.blocks" || key == "training.document_histogram";
+}
+
 Json settingValue(const std::string& key, const QString& text) {
     if (text.trimmed().isEmpty()) {
         return nullptr;
@@ -132,6 +149,12 @@ Json settingValue(const std::string& key, const QString& text) {
         }
         if (const auto count = key == "training.token_budget" ? parseCount(text.toStdString()) : std::nullopt) {
             return numberValue(*count);
+        }
+        if (isTypedAsJson(key)) {
+            return parseJson(text.toStdString());
+        }
+        if (key == "model.layer_blocks" || key == "model.mtp_blocks") {
+            return phrasesOf(text);
         }
         return valueOfType(schemaOf(key), text.trimmed());
     } catch (const Refusal& refusal) {

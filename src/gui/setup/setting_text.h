@@ -20,6 +20,9 @@ QStringList settingChoices(const std::string& key);
 /// What one of those stands for; empty when its name says it all.
 QString choiceNote(const std::string& key, const QString& choice);
 
+/// Whether the key holds records that are typed in its field as JSON.
+bool isTypedAsJson(const std::string& key);
+
 /// "MLA KV LoRA rank" for model.mla.kv_lora_rank.
 QString settingLabel(const std::string& key);
 

@@ -21,10 +21,10 @@
 namespace bubblescope {
 namespace {
 
-/// Values by stage are in the grid; lists of records and maps have panels of their own.
+/// Values by stage are in the grid, and the other lists of records and maps have panels of their own.
 bool suitsAField(const std::string& key, const Json& schema) {
-    return !schema.contains("anyOf") && schema.value("type", "") != "object" && key != "order" &&
-           valueAt(schema, "items.type") != "object";
+    return isTypedAsJson(key) || (!schema.contains("anyOf") && schema.value("type", "") != "object" && key != "order" &&
+                                  valueAt(schema, "items.type") != "object");
 }
 
 bool matchesFilter(const SettingField& field, const QString& filter) {

@@ -1,5 +1,6 @@
 #include "gui/setup/stage_grid.h"
 
+#include "gui/setup/layer_strip.h"
 #include "gui/shell/theme.h"
 #include "gui/widgets/plain_text.h"
 #include "ui_stage_grid.h"
@@ -16,6 +17,7 @@ StageGrid::StageGrid(Document& document, QWidget* parent)
     m_ui->setupUi(this);
     QTableView* table = m_ui->table;
     table->setModel(&m_model);
+    table->setItemDelegate(new LayerStrip(table));
     table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     table->horizontalHeader()->setMinimumSectionSize(fontMetrics().horizontalAdvance("000.00 GiB") + 12);
     table->verticalHeader()->setMinimumSectionSize(0);
@@ -81,6 +83,8 @@ void StageGrid::showHint() {
     }
     m_ui->moveBackButton->setVisible(m_model.hasLayers());
     m_ui->moveOnButton->setVisible(m_model.hasLayers());
+    m_ui->legend->setText(m_model.legend());
+    m_ui->legend->setVisible(!m_ui->legend->text().isEmpty());
     const Diagnostics problems = m_document.problems();
     const auto problem = std::ranges::find_if(
         problems, [this](const Diagnostic& each) { return each.severity == Severity::Error && holds(each.key); });

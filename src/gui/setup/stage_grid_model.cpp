@@ -1,7 +1,9 @@
 #include "gui/setup/stage_grid_model.h"
 
 #include "charts/common/palette.h"
+#include "gui/setup/layer_strip.h"
 #include "gui/setup/setting_text.h"
+#include "gui/shell/theme.h"
 #include "gui/widgets/plain_text.h"
 #include "project/editing.h"
 #include "scenario/layering.h"
@@ -12,8 +14,17 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace bubblescope {
+namespace {
+
+QColor colourOfLayerKind(int kind) {
+    return Palette::of(themeOf(QGuiApplication::palette())).series(kind);
+}
+
+} // namespace
 
 StageGridModel::StageGridModel(Document& document, QObject* parent)
     : QAbstractTableModel(parent), m_document(document) {
@@ -81,8 +92,16 @@ QVariant StageGridModel::inputData(const QModelIndex& index, int role) const {
         const double strength = value > 0 ? 0.04 + (quantity.given || quantity.whole ? 0.16 : 0.03) * share : 0;
         return QBrush(blend(palette.color(QPalette::Base), palette.color(QPalette::Link), strength));
     }
+    case LayerStrip::coloursRole: {
+        QList<QColor> colours;
+        for (const int kind : kindsAt(index)) {
+            colours.push_back(colourOfLayerKind(kind));
+        }
+        return QVariant::fromValue(colours);
+    }
     case Qt::ToolTipRole:
-        return asToolTip(tr("Stage %1. %2\n%3: %4")
+        return asToolTip(kindsText(index) +
+                         tr("Stage %1. %2\n%3: %4")
                              .arg(QString::number(stageAt(index)),
                                   QString::fromStdString(schemaOf(quantity.key).value("description", "")),
                                   QString::fromStdString(quantity.key),
@@ -90,6 +109,53 @@ QVariant StageGridModel::inputData(const QModelIndex& index, int role) const {
     default:
         return {};
     }
+}
+
+std::span<const int> StageGridModel::kindsAt(const QModelIndex& index) const {
+    const Outcome& outcome = m_document.outcome();
+    if (!holdsLayers(index) || outcome.refusal || !outcome.evaluation || !outcome.evaluation->profile ||
+        outcome.evaluation->profile->kinds.size() < 2) {
+        return {};
+    }
+    const std::span<const int> body = outcome.evaluation->profile->body;
+    const auto layersOf = [this](int stage) {
+        return static_cast<std::size_t>(m_values.quantities.front().cells[m_values.placement.cellOfStage(stage)]);
+    };
+    std::size_t first = 0;
+    for (int stage = 0; stage < stageAt(index); ++stage) {
+        first += layersOf(stage);
+    }
+    const std::size_t count = layersOf(stageAt(index));
+    return first + count <= body.size() ? body.subspan(first, count) : std::span<const int>();
+}
+
+QString StageGridModel::kindsText(const QModelIndex& index) const {
+    std::map<int, int> counts;
+    for (const int kind : kindsAt(index)) {
+        ++counts[kind];
+    }
+    QString text;
+    for (const auto& [kind, count] : counts) {
+        text += QString::fromStdString(
+            fmt::format("{} \u00d7 {}\n", count, m_document.outcome().evaluation->profile->kinds[kind].name));
+    }
+    return text;
+}
+
+QString StageGridModel::legend() const {
+    const Outcome& outcome = m_document.outcome();
+    if (!hasLayers() || outcome.refusal || !outcome.evaluation || !outcome.evaluation->profile) {
+        return {};
+    }
+    const LayerProfile& profile = *outcome.evaluation->profile;
+    QStringList entries;
+    for (const int kind : std::set(profile.body.begin(), profile.body.end())) {
+        entries.push_back(
+            QString("<font color='%1'>\u25a0</font>&nbsp;%2")
+                .arg(colourOfLayerKind(kind).name(),
+                     QString::fromStdString(profile.kinds[kind].name).toHtmlEscaped().replace(' ', "&nbsp;")));
+    }
+    return entries.size() > 1 ? entries.join(" &nbsp; ") : QString();
 }
 
 QVariant StageGridModel::memoryData(int rank, int role) const {

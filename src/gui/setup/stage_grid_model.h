@@ -28,6 +28,8 @@ public:
     /// Between the stages of two cells.
     bool moveLayer(const QModelIndex& from, const QModelIndex& to);
 
+    /// Rich text that names the colours of the layers' strips. Empty where there are none.
+    [[nodiscard]] QString legend() const;
     [[nodiscard]] bool hasLayers() const;
     [[nodiscard]] bool holdsLayers(const QModelIndex& index) const;
     /// The layers' cell of the stage `steps` after this cell's; invalid past either end.
@@ -54,6 +56,9 @@ private:
     [[nodiscard]] int stageAt(const QModelIndex& index) const;
     [[nodiscard]] QVariant inputData(const QModelIndex& index, int role) const;
     [[nodiscard]] QVariant memoryData(int rank, int role) const;
+    /// The kind of each layer in a Layers cell. Empty where all the model's layers are alike.
+    [[nodiscard]] std::span<const int> kindsAt(const QModelIndex& index) const;
+    [[nodiscard]] QString kindsText(const QModelIndex& index) const;
 
     Document& m_document;
     StageValues m_values;

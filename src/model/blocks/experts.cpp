@@ -1,3 +1,4 @@
+#include "base/diagnostic.h"
 #include "model/blocks/mlp.h"
 
 #include <cmath>
@@ -9,17 +10,24 @@ namespace {
 int addLocalExperts(LayerBuilder& layer, int input) {
     const ParallelSizes& sizes = layer.expansion.sizes;
     const std::int64_t experts = *layer.model.experts / sizes.ep;
-    const auto project = [&](const char* name, int from, std::int64_t columns, MatrixCut /*cut*/) {
+    const auto product = [&](std::string name, int from, std::int64_t columns, bool bias) {
         Shape result = layer.shapeOf(from);
         const int matrix = layer.weight("weight", {experts, result.back(), columns}, TensorRole::ExpertWeight);
         result.back() = columns;
-        const int product =
-            *layer.model.mlpBias
-                ? layer.add(OpKind::ExpertLinear, name,
-                            {from, matrix, layer.weight("bias", {experts, columns}, TensorRole::ExpertWeight)}, result)
-                : layer.add(OpKind::ExpertLinear, name, {from, matrix}, result);
+        const int made =
+            bias ? layer.add(OpKind::ExpertLinear, std::move(name),
+                             {from, matrix, layer.weight("bias", {experts, columns}, TensorRole::ExpertWeight)}, result)
+                 : layer.add(OpKind::ExpertLinear, std::move(name), {from, matrix}, result);
         layer.graph.lastOperator().visibleShare = 1 / layer.expansion.expertPadding;
-        return product;
+        return made;
+    };
+    const auto project = [&](const char* name, int from, std::int64_t columns, MatrixCut cut) {
+        const int made = product(name, from, columns, *layer.model.mlpBias);
+        return !layer.expansion.lora ? made
+                                     : layer.adapted(name, from, columns, cut, made,
+                                                     [&](std::string part, int source, std::int64_t width, MatrixCut) {
+                                                         return product(std::move(part), source, width, false);
+                                                     });
     };
     return addMlpOf(layer, input, layer.shape.expertFfnHidden / sizes.expertTp,
                     {"experts_gate", "experts_up", "experts_act", "experts_down"}, Module::MoeActivation, project);
@@ -76,7 +84,7 @@ int addGatheredExperts(LayerBuilder& layer, int own, int choice, const Shape& co
                           hidden);
 }
 
-int addExperts(LayerBuilder& layer, int input) {
+int addExperts(LayerBuilder& layer, int input, const BlockSpec& spec) {
     const ParallelSizes& sizes = layer.expansion.sizes;
     const Shape hidden = layer.shapeOf(input);
     const auto firstTensor = static_cast<int>(layer.graph.tensors().size());
@@ -85,15 +93,22 @@ int addExperts(LayerBuilder& layer, int input) {
     // Each tp rank routes its own part of the tokens, with or without sequence parallelism.
     const int own = layer.add(OpKind::View, "own_tokens", {input}, hidden);
     layer.graph.tensor(own).pinned = Sharding::cutAlong(1, 3);
-    const int scores = layer.linear("router", own, *layer.model.experts, MatrixCut::Whole, *layer.model.routerBias);
-    layer.graph.lastOperator().keepsPrecision = true;
+    const int choices = *layer.model.experts + spec.emptyExperts.value_or(0);
+    const auto router = layer.graph.operators().size();
+    const int scores = layer.linear("router", own, choices, MatrixCut::Whole, *layer.model.routerBias);
+    layer.graph.operatorAt(router).keepsPrecision = true;
     const int choice = layer.add(OpKind::Route, "top_k", {scores}, layer.tokens(*layer.model.topK));
     layer.graph.lastOperator().rule = ShardingRule::Elementwise;
 
-    const double rows = std::ceil(static_cast<double>(hidden[1] * *layer.model.topK) * layer.expansion.expertPadding);
-    const Shape copies{hidden[0], std::llround(rows), hidden[2]};
+    const double realShare = static_cast<double>(*layer.model.experts) / choices;
+    const double rows =
+        std::ceil(static_cast<double>(hidden[1] * *layer.model.topK) * realShare * layer.expansion.expertPadding);
+    const Shape copies{hidden[0], std::llround(rows), spec.width.value_or(hidden[2])};
     const bool gathers = layer.expansion.gathersTokens && sizes.ep * std::int64_t{sizes.expertTp} > 1;
-    const int tokens = (gathers ? addGatheredExperts : addDispatchedExperts)(layer, own, choice, copies);
+    const int sent =
+        spec.width ? layer.linear("latent_down", own, *spec.width, MatrixCut::Whole, *layer.model.mlpBias) : own;
+    int tokens = (gathers ? addGatheredExperts : addDispatchedExperts)(layer, sent, choice, copies);
+    tokens = spec.width ? layer.linear("latent_up", tokens, hidden[2], MatrixCut::Whole, *layer.model.mlpBias) : tokens;
     for (int index = firstTensor; index <= tokens; ++index) {
         layer.graph.tensor(index).locked = true;
     }
@@ -103,15 +118,21 @@ int addExperts(LayerBuilder& layer, int input) {
 
 class ExpertBlock : public LayerBlock {
 public:
-    explicit ExpertBlock(const ModelShape& shape)
-        : m_experts(*shape.model.experts), m_width(shape.expertFfnHidden),
-          m_sharedWidth(*shape.model.sharedExpertFfnHidden) {}
+    ExpertBlock(const ModelShape& shape, BlockSpec spec)
+        : m_spec(std::move(spec)), m_experts(*shape.model.experts), m_width(shape.expertFfnHidden),
+          m_sharedWidth(*shape.model.sharedExpertFfnHidden) {
+        if (m_experts == 0) {
+            refuse("model.experts", "is 0, but model.layer_blocks names a block of experts. Give their number.");
+        }
+    }
+
+    [[nodiscard]] bool isMeasured() const override { return true; }
 
     [[nodiscard]] std::string_view place() const override { return "mlp"; }
     [[nodiscard]] std::string_view adjective() const override { return "expert"; }
 
     int build(LayerBuilder& layer, int input) const override {
-        const int routed = addExperts(layer, input);
+        const int routed = addExperts(layer, input, m_spec);
         if (m_sharedWidth == 0) {
             return routed;
         }
@@ -126,6 +147,7 @@ public:
     }
 
 private:
+    BlockSpec m_spec;
     int m_experts;
     std::int64_t m_width;
     int m_sharedWidth;
@@ -134,10 +156,7 @@ private:
 } // namespace
 
 BlockKind expertBlocks() {
-    return {[](const ModelShape& shape, int layer) { return shape.hasExpertsIn(layer) ? 1 : 0; },
-            [](const ModelShape& shape, int /*variant*/) -> std::shared_ptr<const LayerBlock> {
-                return std::make_shared<ExpertBlock>(shape);
-            }};
+    return kindOfBlock<ExpertBlock>("experts");
 }
 
 } // namespace bubblescope

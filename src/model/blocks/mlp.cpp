@@ -5,7 +5,9 @@ namespace {
 
 class MlpBlock : public LayerBlock {
 public:
-    explicit MlpBlock(std::int64_t width) : m_width(width) {}
+    MlpBlock(const ModelShape& shape, const BlockSpec& spec) : m_width(spec.width.value_or(shape.ffnHidden)) {}
+
+    [[nodiscard]] bool isMeasured() const override { return true; }
 
     [[nodiscard]] std::string_view place() const override { return "mlp"; }
     [[nodiscard]] std::string_view adjective() const override { return "dense"; }
@@ -35,10 +37,7 @@ int addDenseMlp(LayerBuilder& layer, int input, std::int64_t width, const MlpNam
 }
 
 BlockKind mlpBlocks() {
-    return {[](const ModelShape& shape, int layer) { return shape.hasExpertsIn(layer) ? 0 : 1; },
-            [](const ModelShape& shape, int /*variant*/) -> std::shared_ptr<const LayerBlock> {
-                return std::make_shared<MlpBlock>(shape.ffnHidden);
-            }};
+    return kindOfBlock<MlpBlock>("mlp");
 }
 
 } // namespace bubblescope

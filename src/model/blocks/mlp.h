@@ -25,7 +25,7 @@ int addMlpOf(LayerBuilder& layer, int input, std::int64_t width, const MlpNames&
         apart ? layer.add(OpKind::GatedActivation, names.activation, {gate, up}, inner)
               : layer.add(gated ? OpKind::GatedActivation : OpKind::Activation, names.activation, {up}, inner);
     layer.graph.lastOperator().modules |= bitOf(activationModule);
-    return project(names.down, activated, layer.shape.hidden, MatrixCut::Rows);
+    return project(names.down, activated, layer.shapeOf(input).back(), MatrixCut::Rows);
 }
 
 int addDenseMlp(LayerBuilder& layer, int input, std::int64_t width, const MlpNames& names);

@@ -1,6 +1,8 @@
 #include "model/huggingface/config_shape.h"
 
+#include "base/limits.h"
 #include "base/text.h"
+#include "model/huggingface/family_rules.h"
 
 #include <algorithm>
 #include <cmath>
@@ -38,8 +40,8 @@ void readKeyValueHeads(const ModelConfig& config, int heads, Patch& patch) {
 }
 
 void readAttentionShape(const ModelConfig& config, Patch& patch) {
-    if (const auto heads =
-            patch.copyCount("model.heads", config.find({"num_attention_heads", "num_heads", "n_head", "n_heads"}))) {
+    if (const auto heads = patch.copyCount(
+            "model.heads", config.find({"num_attention_heads", "num_heads", "n_head", "n_heads", "attention_heads"}))) {
         readKeyValueHeads(config, *heads, patch);
     }
     const ConfigValue latent = config.find({"kv_lora_rank"});
@@ -75,7 +77,7 @@ void readMlpWidth(const ModelConfig& config, Patch& patch) {
     }
     patch.copyCount("model.ffn_hidden",
                     firstItem(config.find({"intermediate_size_mlp", "dense_intermediate_size", "intermediate_size",
-                                           "ffn_hidden_size", "n_inner", "ffn_dim"}),
+                                           "ffn_hidden_size", "n_inner", "ffn_dim", "d_ff"}),
                               patch));
 }
 
@@ -84,9 +86,11 @@ void readDenseLayers(const ModelConfig& config, int layers, Patch& patch) {
     const ConfigValue step = config.find({"decoder_sparse_step", "interleave_moe_layer_step", "moe_layer_interval"});
     const ConfigValue pattern = config.find({"mlp_layer_types", "moe_layer_freq"});
     const ConfigValue listed = config.find({"mlp_only_layers"});
-    const int leadingCount = firstItem(leading, patch).integerOr(0);
-    const int lastOfEvery = step.integerOr(1, 1);
     const std::vector<ConfigValue> kinds = pattern.json().is_array() ? pattern.items() : std::vector<ConfigValue>();
+    // transformers makes that list from the other keys only where the file has none.
+    const bool listDecides = !kinds.empty() && config.find({"mlp_layer_types"});
+    const int leadingCount = listDecides ? 0 : firstItem(leading, patch).integerOr(0);
+    const int lastOfEvery = listDecides ? 1 : step.integerOr(1, 1);
     const int firstOfEvery = kinds.empty() && parseNumber(pattern.text()) ? std::max(pattern.integer(), 1) : 1;
 
     std::vector<bool> isDense(layers);
@@ -116,7 +120,7 @@ void readExpertShape(const ModelConfig& config, Patch& patch) {
         firstItem(config.find({"num_experts_per_tok", "num_experts_chosen", "moe_router_topk", "moe_k", "moe_topk",
                                "moe_top_k", "experts_per_token", "num_experts_per_token", "top_k_experts"}),
                   patch));
-    if (const ConfigValue groups = config.find({"n_group"}), chosen = config.find({"topk_group"});
+    if (const ConfigValue groups = config.find({"n_group", "num_expert_group"}), chosen = config.find({"topk_group"});
         groups.integerOr(1) > 1 && chosen.integerOr(0) > 0) {
         patch.copyCount("model.expert_groups", groups);
         patch.copyCount("model.expert_groups_per_token", chosen);
@@ -159,11 +163,7 @@ void readBiases(const ModelConfig& config, Patch& patch) {
 
 void readNorms(const ModelConfig& config, Patch& patch) {
     const ConfigValue qkNorm = config.anyOn({"qk_layernorm", "use_qk_norm", "qk_norm"});
-    if (!qkNorm.isOn() || !patch.at("model.mla").is_null()) {
-        patch.set("model.qk_norm", nullptr, qkNorm);
-    } else if (patch.at("model.qk_norm").is_null()) {
-        patch.set("model.qk_norm", "per-head", qkNorm);
-    }
+    patch.set("model.qk_norm", qkNorm.isOn() && patch.at("model.mla").is_null() ? Json("per-head") : Json(), qkNorm);
     // Where attention and the MLP run side by side they share a norm, except in the larger Falcons.
     if (const ConfigValue sideBySide = config.find({"parallel_attn"}); sideBySide.flag()) {
         const bool hasTwo = config.find({"new_decoder_architecture", "n_head_kv"}).isOn();
@@ -194,10 +194,6 @@ bool impliesGate(const ModelConfig& config) {
 }
 
 void readTraits(const ModelConfig& config, Patch& patch) {
-    const ConfigValue implied = config.implied();
-    for (const auto& item : implied.json().items()) {
-        patch.set(Key::checked("model." + item.key()), item.value(), config.type());
-    }
     const ConfigValue gate = config.find({"gated_linear_unit"});
     patch.set("model.gated_mlp", gate.flag(impliesGate(config)), gate.otherwise(config.type()));
     if (const ConfigValue untied = config.find({"untie_embeddings_and_output_weights"})) {
@@ -217,21 +213,6 @@ void readTraits(const ModelConfig& config, Patch& patch) {
     readBiases(config, patch);
     readNorms(config, patch);
     readSlidingWindow(config, patch);
-}
-
-void noteOtherLayerKinds(const ModelConfig& config, Patch& patch) {
-    patch.unpriced(
-        config.find({"hybrid_override_pattern", "layers_block_type", "mamba_d_state", "ssm_state_size", "state_size"}),
-        "It describes Mamba (state-space) layers.", "model");
-    patch.unpriced(config.find({"linear_num_value_heads", "linear_attn_config", "attn_type_list"}),
-                   "It describes linear-attention layers.", "model");
-    patch.unpriced(config.find({"block_configs"}), "It gives each layer a shape of its own.", "model");
-    patch.unpriced(config.find({"index_topk"}), "It describes sparse attention, with an indexer.", "model");
-    patch.unpriced(config.anyOn({"cross_attention_layers", "is_encoder_decoder"}),
-                   "It describes cross-attention layers.", "model");
-    if (const ConfigValue width = config.find({"word_embed_proj_dim"}); width.json() != patch.at("model.hidden")) {
-        patch.unpriced(width, "It makes the embedding narrower than the layers.", "model");
-    }
 }
 
 /// What a family implies, no key says.
@@ -268,19 +249,24 @@ void setDenseLayers(const std::vector<bool>& isDense, const ConfigValue& from, P
 }
 
 void readModelShape(const ModelConfig& config, Patch& patch) {
-    const auto layers = patch.copyCount("model.layers", layerCountOf(config));
+    patch.copyCount("model.layers", layerCountOf(config));
     const auto hidden = patch.copyCount("model.hidden", hiddenSizeOf(config));
     readMlpWidth(config, patch);
     readAttentionShape(config, patch);
     patch.copyCount("model.vocab", config.find({"vocab_size", "padded_vocab_size"}));
     readExpertShape(config, patch);
-    patch.copyCount("model.mtp_layers", config.find({"num_nextn_predict_layers", "mtp_depth", "mtp_num_layers"}));
-    noteOtherLayerKinds(config, patch);
+    patch.copyCount("model.mtp_layers",
+                    config.find({"num_nextn_predict_layers", "mtp_num_hidden_layers", "mtp_depth", "mtp_num_layers"}));
+    applyFormulas(config.family()["sizes_by"], "model.", config, patch);
     noteUnknownFamily(config, patch);
-    if (layers && hidden && (config.type() || !patch.refinesModel())) {
+    if (const auto layers = patch.countAt("model.layers");
+        layers && hidden && (config.type() || !patch.refinesModel())) {
         readTraits(config, patch);
+        applyFormulas(config.family()["model"], "model.", config, patch);
+        readLayerBlocks(config, std::min(*layers, limits::layers), patch);
         patch.replaceModel({"vocab_multiple"});
     }
+    noteUnfollowedKeys(config, patch);
 }
 
 } // namespace bubblescope

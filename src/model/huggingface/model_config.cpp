@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <map>
 
 namespace bubblescope {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 std::string bareFamilyName(std::string_view type) {
     std::string name = lowerCase(type);
     std::erase_if(name, [](char character) { return character == '_' || character == '-'; });
-    for (const std::string_view suffix : {"config", "forcausallm", "text"}) {
+    for (const std::string_view suffix : {"config", "forcausallm", "textmodel", "text"}) {
         if (name.ends_with(suffix)) {
             name.resize(name.size() - suffix.size());
         }
@@ -23,18 +24,36 @@ std::string bareFamilyName(std::string_view type) {
     return name;
 }
 
-const Json* familyNamed(std::string_view type) {
-    static const Json families = Json::parse(resource("formats", "model_families").value_or(""));
-    const auto matches = [wanted = bareFamilyName(type)](const std::string& name) {
-        return bareFamilyName(name) == wanted;
-    };
-    for (const auto& item : families.items()) {
-        if (matches(item.key()) ||
-            std::ranges::any_of(item.value().value("also", std::vector<std::string>()), matches)) {
-            return &item.value();
+/// Each family under all its names, with what it takes from the family that it is `like`.
+const std::map<std::string, Json>& familiesByName() {
+    static const auto families = [] {
+        Json all;
+        for (const std::string& file : resourceNames("families")) {
+            all.update(Json::parse(resource("families", file).value_or("")));
         }
-    }
-    return nullptr;
+        std::map<std::string, Json> byName;
+        for (const auto& item : all.items()) {
+            Json family = item.value();
+            while (family.contains("like")) {
+                Json base = all.at(family.at("like").get<std::string>());
+                base.erase("also");
+                family.erase("like");
+                base.merge_patch(family);
+                family = std::move(base);
+            }
+            for (const std::string& name : family.value("also", std::vector<std::string>())) {
+                byName.emplace(bareFamilyName(name), family);
+            }
+            byName[bareFamilyName(item.key())] = std::move(family);
+        }
+        return byName;
+    }();
+    return families;
+}
+
+const Json* familyNamed(std::string_view type) {
+    const auto found = familiesByName().find(bareFamilyName(type));
+    return found == familiesByName().end() ? nullptr : &found->second;
 }
 
 } // namespace
@@ -53,6 +72,9 @@ ConfigValue ModelConfig::lookUp(const ConfigValue& section, std::string_view key
 }
 
 ConfigValue ModelConfig::find(std::initializer_list<std::string_view> aliases) const {
+    for (const std::string_view alias : aliases) {
+        m_read.emplace(alias);
+    }
     bool isNull = false;
     for (const ConfigValue& section : m_sections) {
         for (const std::string_view alias : aliases) {

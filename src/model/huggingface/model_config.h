@@ -2,13 +2,12 @@
 
 #include "syntax/config_value.h"
 
+#include <set>
+
 namespace bubblescope {
 
 /// A model's settings under Hugging Face's names or their aliases, completed by what its family implies.
-///
-/// resources/formats/model_families.json has, for each family: `also`, its other names; `assumed`, values of keys that
-/// its configs leave out; `sizes`, the default dimensions of its Hugging Face class; `renamed`, keys that mean
-/// something else in it (or nothing); and `model`, scenario keys that no config names.
+/// docs/models.md describes the entries of resources/families.
 class ModelConfig {
 public:
     /// Sections are searched in order. `type` is a model_type or the name of a config class.
@@ -19,7 +18,9 @@ public:
 
     [[nodiscard]] bool isKnownFamily() const { return static_cast<bool>(m_family); }
     [[nodiscard]] const ConfigValue& type() const { return m_type; }
-    [[nodiscard]] ConfigValue implied() const { return m_family["model"]; }
+    [[nodiscard]] const ConfigValue& family() const { return m_family; }
+    /// Whether find() was ever asked for this key.
+    [[nodiscard]] bool wasRead(std::string_view key) const { return m_read.contains(key); }
 
     /// The first alias that has a value, else the family's default unless the file says null.
     [[nodiscard]] ConfigValue find(std::initializer_list<std::string_view> aliases) const;
@@ -33,6 +34,7 @@ private:
     ConfigValue m_type;
     ConfigValue m_family;
     bool m_assumesSizes = false;
+    mutable std::set<std::string, std::less<>> m_read;
 };
 
 } // namespace bubblescope

@@ -28,7 +28,7 @@ struct LeastTimes {
     const PipelineChoice& pipeline;
 
     [[nodiscard]] double of(const BlockCost& block) const {
-        return block.total() - (pipeline.schedule->fusesBlocks ? block.hideable : 0);
+        return block.total() - (pipeline.mayFuse() ? block.hideable : 0);
     }
     [[nodiscard]] double backward(const CellCosts& cell) const {
         return pipeline.shape.forwardOnly ? 0 : of(cell.backwardInput) + of(cell.backwardWeight);
@@ -121,7 +121,7 @@ double stepTimeBound(const PipelineChoice& pipeline, const Warmup& warmup, const
     // A sequence part hands on its result sooner than a whole block would.
     const bool chained = !twoWay && shape.seqSplits == 1;
     const bool drains = chained && !pipeline.schedule->splitsBackward && !shape.forwardOnly;
-    const double firstClosing = closingTime(costs, 0, pipeline.schedule->fusesBlocks);
+    const double firstClosing = closingTime(costs, 0, pipeline.mayFuse());
     double bound = 0;
     double filling = 0;
     double draining = 0;
@@ -130,8 +130,8 @@ double stepTimeBound(const PipelineChoice& pipeline, const Warmup& warmup, const
         const double waiting =
             rank == 0 && chained && warmup.firstBackwardStage ? roundTripWait(times, warmup, costs) : filling;
         const double done = waiting + work * shape.microbatches / (twoWay ? 2 : 1);
-        bound = std::max({bound, done + closingTime(costs, rank, pipeline.schedule->fusesBlocks),
-                          drains ? done + draining + firstClosing : 0});
+        bound = std::max(
+            {bound, done + closingTime(costs, rank, pipeline.mayFuse()), drains ? done + draining + firstClosing : 0});
         const double transfer = rank < std::ssize(costs.transferTimes) ? costs.transferTimes[rank] : 0;
         filling += chained ? times.of(costs.cells[rank].forward) + transfer : 0;
         draining += times.backward(costs.cells[rank]) + transfer;

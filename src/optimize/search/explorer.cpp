@@ -49,8 +49,8 @@ private:
     PricedLayers& layersFor(const PipelineChoice& pipeline, const RecomputeChoice& recompute) {
         const bool mayOverlap =
             m_space.openSwitches().expertOverlap && m_sizing.ep > 1 && pipeline.shape.placement.chunks() > 1;
-        const auto key =
-            std::tuple(pipeline.schedule->placement, pipeline.schedule->fusesBlocks, mayOverlap, &recompute);
+        const auto key = std::tuple(pipeline.schedule->placement, pipeline.schedule->fusesBlocks,
+                                    m_sizing.ep > 1 && pipeline.mayFuse(), mayOverlap, &recompute);
         auto found = m_layers.find(key);
         if (found == m_layers.end()) {
             Diagnostics ignored;
@@ -154,7 +154,9 @@ private:
             return droppedAsUnlaunchable;
         }
         auto& [setup, profile, sums] = layersFor(*candidate.pipeline, *candidate.recompute);
+        const bool pairs = setup.layout.pairsPasses;
         const Layout& layout = setup.layout = resolveLayout(scenario);
+        setup.layout.pairsPasses = pairs;
         const StageCosts costs = stageCostsOf(
             setup, profile, layerPlanOf(scenario, layout.placement(), static_cast<int>(profile.body.size())));
         candidate.figures.stepTime =
@@ -163,7 +165,7 @@ private:
             return droppedAsSlower;
         }
 
-        const auto compiled = m_exploration.pipelines.compiled(*candidate.pipeline);
+        const auto compiled = m_exploration.pipelines.compiled(*candidate.pipeline, layout.request().pairsPasses);
         double& peak = candidate.figures.peakMemory = 0;
         for (int rank = 0; rank < layout.pp() && costs.excess(peak) <= 0; ++rank) {
             peak = std::max(peak, costs.ranks[rank].staticMemory.total() +
@@ -191,7 +193,7 @@ private:
     Tally m_tally;
     StageCosts m_sketch;
 
-    std::map<std::tuple<PlacementKind, bool, bool, const RecomputeChoice*>, PricedLayers> m_layers;
+    std::map<std::tuple<PlacementKind, bool, bool, bool, const RecomputeChoice*>, PricedLayers> m_layers;
     std::map<int, std::vector<std::vector<int>>> m_splits;
     std::vector<std::vector<Candidate>> m_open; ///< For each open layout, its splits.
 };

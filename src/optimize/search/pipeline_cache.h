@@ -22,15 +22,15 @@ public:
 
     const Warmup& warmup(const PipelineChoice& pipeline);
     /// The oldest are let go once their programs pass a fixed size together.
-    std::shared_ptr<const CompiledPipeline> compiled(const PipelineChoice& pipeline);
+    std::shared_ptr<const CompiledPipeline> compiled(const PipelineChoice& pipeline, bool pairsPasses);
 
 private:
     std::optional<int> m_groupSize;
     TransferMode m_mode;
     std::mutex m_mutex;
     std::map<const PipelineChoice*, Warmup> m_warmups;
-    std::map<const PipelineChoice*, std::shared_ptr<const CompiledPipeline>> m_compiled;
-    std::deque<const PipelineChoice*> m_compiledInOrder;
+    std::map<std::pair<const PipelineChoice*, bool>, std::shared_ptr<const CompiledPipeline>> m_compiled;
+    std::deque<std::pair<const PipelineChoice*, bool>> m_compiledInOrder;
     std::size_t m_steps = 0;
 };
 

@@ -18,6 +18,8 @@ struct Sizing : ParallelSizes {
 struct PipelineChoice {
     const Schedule* schedule = nullptr;
     PipelineShape shape;
+
+    [[nodiscard]] bool mayFuse() const { return schedule->fusesBlocks || schedule->canPair(shape); }
 };
 
 struct RecomputeChoice {

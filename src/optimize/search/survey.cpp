@@ -76,9 +76,8 @@ private:
             }
             const Setup setup = setupOf(scenario, ignored);
             const LayerProfile profile = layerProfileOf(setup, ignored);
-            const bool mayFuse = std::ranges::any_of(m_space.pipelinesOf(sizing), [](const PipelineChoice& pipeline) {
-                return pipeline.schedule->fusesBlocks;
-            });
+            const bool mayFuse = std::ranges::any_of(m_space.pipelinesOf(sizing),
+                                                     [](const PipelineChoice& pipeline) { return pipeline.mayFuse(); });
             const LayoutBound bound = sizingBound(profile, sizing, mayFuse);
             const StageCosts limit{.memoryLimit = setup.memoryToFill(), .reserve = profile.reserve};
             return {&sizing, bound, limit.excess(bound.peakMemory) <= 0};

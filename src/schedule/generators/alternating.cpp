@@ -85,4 +85,16 @@ Row alternatingRow(const OrderRequest& request, int rank, Alternation alternatio
     return row;
 }
 
+Row withPassesPaired(const Row& row) {
+    Row paired = row;
+    // In the steady state the row reads B F B F, and is to read F B F B.
+    for (std::size_t index = 0; index + 1 < paired.size(); ++index) {
+        if (paired[index].kind == ActionKind::Backward && paired[index + 1].kind == ActionKind::Forward) {
+            std::swap(paired[index], paired[index + 1]);
+            paired[index++].fused = true;
+        }
+    }
+    return paired;
+}
+
 } // namespace bubblescope

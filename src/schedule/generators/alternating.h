@@ -17,4 +17,8 @@ struct Alternation {
 
 Row alternatingRow(const OrderRequest& request, int rank, Alternation alternation);
 
+/// Megatron-LM's combined 1F1B: the forward before the first backward joins the warm-up, and each later one is fused
+/// with the oldest backward.
+Row withPassesPaired(const Row& row);
+
 } // namespace bubblescope
