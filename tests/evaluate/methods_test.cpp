@@ -1,5 +1,6 @@
 #include "evaluate/evaluation.h"
 #include "support/loading.h"
+#include "evaluate/block_contents.h"
 
 using namespace bubblescope;
 using namespace bubblescope::testing;
@@ -101,6 +102,8 @@ private slots:
         const Evaluation away = trainedWith({"training.offload.activations=1", "model.layers=32"});
         QVERIFY(away.analysis.peakMemory() < trainedWith({"model.layers=32"}).analysis.peakMemory() - 4);
         QVERIFY(away.analysis.fits);
+VERIFY_NEAR(contentsOf(away, {0, 0}).hostCopy * away.device.hostRate / bytesPerGiB, away.costs.cells[0].hostMemory, 1e-9);
+QVERIFY(contentsOf(away, {0, 0}).hostCopy > 0);
         QVERIFY(!trainedWith({"training.offload.activations=1", "model.layers=32", "cluster.figures.host_memory_gib=4"})
                      .analysis.fits);
     }

@@ -17,7 +17,7 @@ public:
     [[nodiscard]] const BlockContents& contentsOf(const Block& block) const;
     /// What the blocks hold of this kind, gathered at the end of each.
     [[nodiscard]] const Coverage& inBlocks(Traffic kind) const { return m_inBlocks[static_cast<std::size_t>(kind)]; }
-    /// Sends and receives for the pipeline, and the gradients' reduction for data parallelism.
+    /// Sends and receives for the pipeline, the gradients' reduction for data parallelism, and offload for the host.
     [[nodiscard]] const Coverage& besideBlocks(Traffic kind) const { return m_beside[static_cast<std::size_t>(kind)]; }
 
 private:
