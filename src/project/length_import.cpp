@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace bubblescope {
 namespace {
@@ -52,6 +54,19 @@ std::optional<LengthColumns> columnsOf(const std::vector<std::string_view>& line
     return std::nullopt;
 }
 
+/// None for "4.000", which is four thousand in much of the world.
+std::optional<double> numberInCell(const std::string& cell, bool mayGroup) {
+    const std::size_t point = cell.find('.');
+    const bool isGrouped = point >= 1 && point <= 3 && cell.size() == point + 4 && cell.front() != '0' &&
+                           cell.find('e') == std::string::npos;
+    return mayGroup && isGrouped ? std::nullopt : parseNumber(cell);
+}
+
+bool isSumRow(const std::vector<std::string>& cells) {
+    return std::ranges::any_of(
+        cells, [](const std::string& cell) { return cell == "total" || cell == "sum" || cell == "grand total"; });
+}
+
 bool isLengthTable(const Source& source) {
     constexpr std::size_t headerRoom = 1 << 14;
     return source.syntax() == Syntax::Other &&
@@ -64,20 +79,21 @@ std::vector<Patch> readLengthTable(const Source& source, const ImportContext& /*
     Json rows = Json::array();
     for (std::size_t line = columns.line + 1; line < lines.size(); ++line) {
         std::vector<std::string> cells = cellsOfLine(lines[line], columns.separator.front());
-        if (std::ranges::all_of(cells, &std::string::empty)) {
+        if (std::ranges::all_of(cells, &std::string::empty) || isSumRow(cells)) {
             continue;
         }
         const std::size_t given = cells.size();
         cells.resize(std::max({given, columns.length + 1, columns.count.value_or(0) + 1}));
-        const auto length = parseInteger(cells[columns.length]);
-        const auto count = columns.count ? parseNumber(cells[*columns.count]) : 1;
-        if (!length || *length < 1 || !count || *count < 0 ||
-            given > cellsOfLine(lines[columns.line], columns.separator.front()).size()) {
+        const auto length = numberInCell(cells[columns.length], true);
+        const auto count = columns.count ? numberInCell(cells[*columns.count], columns.separator != ",") : 1;
+        if (!length || *length < 1 || *length != std::floor(*length) || *length > std::numeric_limits<int>::max() ||
+            !count || *count < 0 || given > cellsOfLine(lines[columns.line], columns.separator.front()).size()) {
             refuse("", "line {}: '{}' must have a whole number of tokens{}, written without separators of thousands.",
                    line + 1, excerpt(trimmed(lines[line])), columns.count ? " and a count with a decimal point" : "");
         }
         if (*count > 0) {
-            rows.push_back(columns.count ? Json{{"length", *length}, {"count", *count}} : Json(*length));
+            const int tokens = static_cast<int>(*length);
+            rows.push_back(columns.count ? Json{{"length", tokens}, {"count", *count}} : Json(tokens));
         }
     }
     if (rows.empty()) {

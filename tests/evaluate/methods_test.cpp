@@ -1,6 +1,6 @@
+#include "evaluate/block_contents.h"
 #include "evaluate/evaluation.h"
 #include "support/loading.h"
-#include "evaluate/block_contents.h"
 
 using namespace bubblescope;
 using namespace bubblescope::testing;
@@ -54,13 +54,14 @@ private slots:
     }
 
     void lengthsComeFromACsvHoweverItIsSaved() {
-        for (const char* text :
-             {"id,length\na,100\nb,300\n", "\xEF\xBB\xBFMy data\r\n\r\nID;Length\r\na;100\r\n;\r\n\"b;c\";300\r\n"}) {
+        for (const char* text : {"id,length\na,100\nb,300\n", "id,length\na,100.0\nb,3E+02\nTotal,400\n",
+                                 "\xEF\xBB\xBFMy data\r\n\r\nID;Length\r\na;100\r\n;\r\n\"b;c\";300\r\n"}) {
             COMPARE_KEY(loadText(text), "training.document_lengths", "[100,300]");
         }
         COMPARE_KEY(loadText("tokens,count\n100,3\n200,0\n"), "training.document_histogram",
                     R"([{"length":100,"count":3}])");
         VERIFY_CONTAINS(refusalOfText("length\n100\n1,024\n"), "line 3");
+        VERIFY_CONTAINS(refusalOfText("length\n100\n4.000\n"), "line 3");
     }
 
     void aScriptThatPacksSaysWhatIsAssumed() {
@@ -102,8 +103,9 @@ private slots:
         const Evaluation away = trainedWith({"training.offload.activations=1", "model.layers=32"});
         QVERIFY(away.analysis.peakMemory() < trainedWith({"model.layers=32"}).analysis.peakMemory() - 4);
         QVERIFY(away.analysis.fits);
-VERIFY_NEAR(contentsOf(away, {0, 0}).hostCopy * away.device.hostRate / bytesPerGiB, away.costs.cells[0].hostMemory, 1e-9);
-QVERIFY(contentsOf(away, {0, 0}).hostCopy > 0);
+        VERIFY_NEAR(contentsOf(away, {0, 0}).hostCopy * away.device.hostRate / bytesPerGiB,
+                    away.costs.cells[0].hostMemory, 1e-9);
+        QVERIFY(contentsOf(away, {0, 0}).hostCopy > 0);
         QVERIFY(!trainedWith({"training.offload.activations=1", "model.layers=32", "cluster.figures.host_memory_gib=4"})
                      .analysis.fits);
     }
