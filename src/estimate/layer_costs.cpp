@@ -48,6 +48,17 @@ private:
     [[nodiscard]] const Operator& operatorAt(int index) const { return m_priced.graph.operators()[index]; }
     [[nodiscard]] double ranksOfLayer() const { return static_cast<double>(m_job.sizes.tp) * m_job.sizes.cp; }
 
+    void countFlops(int index) {
+        const Operator& op = operatorAt(index);
+        // Each product has two gradients of its own size. Flash attention also makes its scores again.
+        const bool hasGradients = m_habits.training && m_priced.graph.tensor(op.output).needsGradient();
+        const double passes = !hasGradients ? 1 : op.savesInputs ? 3 : 2;
+        m_kind.detail.modelFlops += passes * m_priced.graph.flopsOf(op) * m_job.sizes.cp;
+        m_executedFlops +=
+            (passes + (hasGradients && op.kind == OpKind::Attention ? 0.5 : 0)) * m_priced.costs[index].flops;
+        m_lastProduct = index;
+    }
+
     void sumOperators() {
         for (int index = m_range.begin; index < m_range.end; ++index) {
             const Operator& op = operatorAt(index);
@@ -62,12 +73,7 @@ private:
                 m_attention += (cost.forward + cost.backwardInput) * cost.keyShare;
             }
             if (cost.flops > 0) {
-                // Each product has two gradients of its own size. Flash attention also makes its scores again.
-                const bool hasGradients = m_habits.training && m_priced.graph.tensor(op.output).needsGradient();
-                const double passes = !hasGradients ? 1 : op.savesInputs ? 3 : 2;
-                m_kind.detail.modelFlops += passes * m_priced.graph.flopsOf(op) * m_job.sizes.cp;
-                m_executedFlops += (passes + (hasGradients && op.kind == OpKind::Attention ? 0.5 : 0)) * cost.flops;
-                m_lastProduct = index;
+                countFlops(index);
             }
         }
         for (const PricedCollective& collective : m_priced.collectivesIn(m_range)) {

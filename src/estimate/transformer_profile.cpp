@@ -208,6 +208,7 @@ private:
         };
         LayerKind head = priced("patch embedding", patchGraph(m_shape, tower.shape, expansion), false);
         std::vector<LayerKind> kinds;
+        kinds.reserve(tower.kinds.size());
         for (const LayerSpec& kind : tower.kinds) {
             kinds.push_back(priced(kind.name, decoderGraph(tower.shape, expansion, kind), true));
         }

@@ -34,7 +34,7 @@ std::vector<RecomputeChoice> recomputeChoicesFor(const Evaluation& evaluation) {
     return choices;
 }
 
-TableCell signedCell(TableCell size, double value, double whole) {
+TableCell signedCell(const TableCell& size, double value, double whole) {
     const bool none = std::abs(value) <= 1e-9 * whole;
     return {none ? "0" : (value < 0 ? "\u2212" : "+") + size.text, value, size.unit};
 }
