@@ -26,7 +26,7 @@ DevicePreset readPreset(const std::string& key) {
 template <class Member, class Given>
 void takeFigure(Member& member, const std::optional<Given>& given) {
     if (given) {
-        member = *given;
+        member = *given; // NOLINT(bugprone-optional-value-conversion): only some members are optional.
     }
 }
 

@@ -146,6 +146,7 @@ void addMemory(StageTimes& stages, const std::vector<double>& peaks, const std::
     }
     const double activation = toSixDigits(std::clamp(medianOf(slopes), 0.0, most));
     std::vector<double> statics;
+    statics.reserve(peaks.size());
     for (std::size_t rank = 0; rank < peaks.size(); ++rank) {
         statics.push_back(toSixDigits(std::max(0.0, peaks[rank] - activation * ranks[rank].peak.inflight)));
     }

@@ -39,7 +39,7 @@ private:
     const std::vector<int>& m_lengths;
     const std::vector<LengthCount>& m_histogram;
     std::vector<double> m_sums;
-    std::mt19937 m_random{2026}; // NOLINT(cert-msc32-c,cert-msc51-cpp): equal input must give equal figures.
+    std::mt19937 m_random{2026}; // Equal input must give equal figures.
     std::int64_t m_dealt = 0;
 };
 

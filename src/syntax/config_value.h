@@ -31,9 +31,7 @@ public:
     [[nodiscard]] ConfigValue firstOf(std::initializer_list<std::string_view> dottedKeys) const;
     /// The first of these keys that isOn(); else the first key.
     [[nodiscard]] ConfigValue firstOn(std::initializer_list<std::string_view> dottedKeys) const;
-    [[nodiscard]] const ConfigValue& otherwise(const ConfigValue& other) const {
-        return *this || !other ? *this : other;
-    }
+    [[nodiscard]] ConfigValue otherwise(const ConfigValue& other) const { return *this || !other ? *this : other; }
     /// A list's items or a mapping's values; any other value is its own only item.
     [[nodiscard]] std::vector<ConfigValue> items() const;
 

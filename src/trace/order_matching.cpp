@@ -49,7 +49,7 @@ std::optional<MatchedSchedule> firstGenerating(const std::vector<Row>& rows, Pip
     const int chunks = shape.placement.chunks();
     for (const Schedule* schedule : schedulesByLikelihood(preferred, chunks)) {
         shape.placement = Placement(schedule->placement, ranks, chunks);
-        if (const MatchedSchedule candidate{schedule, {shape}}; generates(candidate, rows, same)) {
+        if (MatchedSchedule candidate{schedule, {shape}}; generates(candidate, rows, same)) {
             return candidate;
         }
     }

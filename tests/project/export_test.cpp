@@ -118,7 +118,7 @@ class ExportTest : public QObject {
 
 private slots:
     void exportingAndImportingGivesTheSamePlan() {
-        std::mt19937 random(5); // NOLINT(cert-msc32-c,cert-msc51-cpp)
+        std::mt19937 random(5);
         std::map<const ExportDialect*, int> exact;
         for (int trial = 0; trial < 60; ++trial) {
             const Scenario original = randomPlan(random);
@@ -142,7 +142,7 @@ private slots:
     }
 
     void whatLaunchesIsExportedExactlyAndIntoAnotherPlansFile() {
-        std::mt19937 random(11); // NOLINT(cert-msc32-c,cert-msc51-cpp)
+        std::mt19937 random(11);
         for (const ExportDialect* dialect : wholeDialects()) {
             std::map<std::string, std::string> earlier;
             for (int launchable = 0; launchable < 8;) {

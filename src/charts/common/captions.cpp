@@ -82,7 +82,7 @@ void drawRankLabels(QPainter& painter, const Scene& scene) {
     const Frame& frame = scene.frame;
     const Palette& palette = scene.palette;
     int every = frame.rankStride;
-    for (double height = frame.rowHeight; height < 11; height *= 2) {
+    while (frame.rowHeight * every < 11.0 * frame.rankStride) {
         every *= 2;
     }
     const QFont font = chartFont(frame.rowHeight < 16 ? 10 : 11);

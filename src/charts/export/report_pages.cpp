@@ -128,6 +128,7 @@ private:
         }
         const auto cellsOf = [&](std::size_t row) {
             std::vector<charts::WrappedText> cells;
+            cells.reserve(widths.size());
             for (std::size_t column = 0; column < widths.size(); ++column) {
                 cells.emplace_back(charts::oneLine(texts[row][column]), cellFont(row), widths[column] - 2 * cellPadding,
                                    alignments[column]);

@@ -66,7 +66,7 @@ public:
         if (m_list) {
             return byList(total);
         }
-        if (const ConfigValue& unusable = ends.otherwise(m_chunkLayers);
+        if (const ConfigValue unusable = ends.otherwise(m_chunkLayers);
             unusable && m_pp == 1 && total != (ends ? -1 : m_layersInChunk)) {
             refuse("", "{} needs a pipeline, but --pipeline-model-parallel-size is 1. Remove it", unusable.name());
         }

@@ -33,7 +33,7 @@ std::vector<int> divisorsToTry(const std::vector<int>& listed, int whole, int mo
 }
 
 template <class T>
-std::vector<T> listedOr(const std::vector<T>& listed, std::vector<T> usual) {
+std::vector<T> listedOr(const std::vector<T>& listed, const std::vector<T>& usual) {
     return listed.empty() ? usual : listed;
 }
 

@@ -49,7 +49,7 @@ std::string ShellVariables::givenName(std::string_view name) const {
 
 std::optional<std::string> ShellVariables::stored(std::string_view name) {
     if (const std::size_t number = argumentNumber(name); number > 0 && m_arguments.own) {
-        const std::string value = number <= argumentCount() ? (*m_arguments.own)[number + m_arguments.shifted - 1] : "";
+        std::string value = number <= argumentCount() ? (*m_arguments.own)[number + m_arguments.shifted - 1] : "";
         spend(value.size());
         return value;
     }
