@@ -1,8 +1,8 @@
 #include "evaluate/block_contents.h"
 
+#include "base/units.h"
 #include "estimate/estimate.h"
 #include "estimate/stage_layers.h"
-#include "base/units.h"
 
 #include <fmt/format.h>
 
@@ -144,8 +144,10 @@ BlockContents contentsOf(const Evaluation& evaluation, BlockRef where) {
                 piece.layer = static_cast<int>(contents.layers.size());
             }
             contents.layers.push_back({{}, name, forward ? SliceKind::Forward : SliceKind::Backward});
-if (action.kind != ActionKind::BackwardWeight && kind.modes[mode]->hostMemory > 0) {
-contents.hostCopy += kind.modes[mode]->hostMemory * bytesPerGiB / evaluation.device.hostRate / timeline.shape.seqSplits; }
+            if (action.kind != ActionKind::BackwardWeight && kind.modes[mode]->hostMemory > 0) {
+                contents.hostCopy +=
+                    kind.modes[mode]->hostMemory * bytesPerGiB / evaluation.device.hostRate / timeline.shape.seqSplits;
+            }
         });
         if (!forward) {
             std::ranges::reverse(byLayer);

@@ -18,7 +18,7 @@ struct BlockContents {
     std::vector<Slice> layers;
     std::vector<Slice> operators; ///< With the collectives that no compute hides.
     TrafficTimes traffic;
-double hostCopy = 0; ///< How long offloaded activations are on the host link, whether compute hides that or not.
+    double hostCopy = 0; ///< How long offloaded activations are on the host link, whether compute hides that or not.
 };
 
 /// Empty for typed stage times. A measured layer is one operator. The halves of a fused block stand one after the

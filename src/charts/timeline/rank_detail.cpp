@@ -18,11 +18,14 @@ RankDetail::RankDetail(const Evaluation* evaluation, const Timeline& timeline, i
         for (const Traffic kind : trafficKinds) {
             add(m_inBlocks, kind, {block.end - contents->second.traffic[kind], block.end});
         }
-add(m_beside, Traffic::Host, {block.start, std::min(block.start + contents->second.hostCopy, block.end)});
+        add(m_beside, Traffic::Host, {block.start, std::min(block.start + contents->second.hostCopy, block.end)});
     }
     if (evaluation != nullptr && *evaluation->habits.offload.optimizer > 0) {
-for (const Interval& span : lanes.spansIn(LaneRole::Work)) { add(m_beside, Traffic::Host, span); } }
-for (const Transfer& transfer : lanes.transfers) {
+        for (const Interval& span : lanes.spansIn(LaneRole::Work)) {
+            add(m_beside, Traffic::Host, span);
+        }
+    }
+    for (const Transfer& transfer : lanes.transfers) {
         add(m_beside, Traffic::Pipeline, transfer);
     }
     for (const LaneRole role : {LaneRole::Beside, LaneRole::Hold}) {
