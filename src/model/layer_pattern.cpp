@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <set>
+#include <utility>
 
 namespace bubblescope {
 namespace {

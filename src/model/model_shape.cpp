@@ -2,6 +2,8 @@
 
 #include "base/diagnostic.h"
 
+#include <algorithm>
+
 namespace bubblescope {
 namespace {
 

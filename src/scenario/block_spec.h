@@ -2,6 +2,9 @@
 
 #include "scenario/field.h"
 
+#include <optional>
+#include <string>
+
 namespace bubblescope {
 
 enum class NormKind { Rms, Layer, Unweighted };

@@ -1,6 +1,7 @@
 #include "charts/interaction/mark_editor.h"
 
 #include "charts/timeline/marks.h"
+#include "schedule/notation.h"
 
 #include <QDialogButtonBox>
 #include <QFormLayout>

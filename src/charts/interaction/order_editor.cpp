@@ -3,6 +3,7 @@
 #include "charts/timeline/gantt_chart.h"
 #include "charts/timeline/marks.h"
 #include "evaluate/order_trial.h"
+#include "schedule/notation.h"
 
 namespace bubblescope::charts {
 namespace {
