@@ -1,5 +1,7 @@
 #include "base/resources.h"
 
+#include <nlohmann/json.hpp>
+
 #include <map>
 
 namespace bubblescope {
@@ -17,6 +19,10 @@ const std::map<std::string_view, std::string_view>& embedded() {
 std::optional<std::string_view> resource(std::string_view folder, std::string_view name, std::string_view extension) {
     const auto found = embedded().find(std::string(folder).append("/").append(name).append(extension));
     return found == embedded().end() ? std::nullopt : std::optional(found->second);
+}
+
+Json resourceJson(std::string_view folder, std::string_view name) {
+    return Json::parse(resource(folder, name).value());
 }
 
 std::vector<std::string> resourceNames(std::string_view folder) {

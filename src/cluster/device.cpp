@@ -13,7 +13,7 @@ namespace bubblescope {
 namespace {
 
 DevicePreset readPreset(const std::string& key) {
-    const Json file = Json::parse(*resource("devices", key));
+    const Json file = resourceJson("devices", key);
     Json scenario;
     scenario["cluster"]["figures"] = file.at("figures");
     DevicePreset preset{key, readScenario(scenario).cluster.figures, {}, file.value("note", "")};

@@ -79,7 +79,7 @@ private:
         const OperatorCost& cost = m_priced.costs[index];
         const bool repeated = repeatOf(index) != Repeat::No;
         const std::span<const int> inputs = m_priced.graph.inputsOf(op);
-        const double narrowing = cost.fp8 && !repeated ? m_habits.narrowBytes / 2 : 1;
+        const double narrowing = cost.fp8 && !repeated ? m_habits.narrowing() : 1;
         for (int at = 0; at < op.operandCount && (op.savesInputs || repeated); ++at) {
             if (!m_priced.graph.tensor(inputs[at]).isWeight()) {
                 need(index, inputs[at], savedBytes(op, at, repeated) * cost.load * narrowing, op.savesInputs);
@@ -96,7 +96,7 @@ private:
         }
         if (isMatrixProduct(op.kind) && cost.weightBytes > 0 && op.savesInputs) {
             const double bytes =
-                (savedBytes(op, 0, false) + cost.outputBytes) * cost.load * (cost.fp8 ? m_habits.narrowBytes / 2 : 1);
+                (savedBytes(op, 0, false) + cost.outputBytes) * cost.load * (cost.fp8 ? m_habits.narrowing() : 1);
             m_bytes.forWeights += bytes;
             if (m_listed != nullptr) {
                 m_listed->forWeights.push_back({op.name + "/input and gradient", bytes});

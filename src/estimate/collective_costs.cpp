@@ -52,10 +52,9 @@ private:
     }
 
     void addReshard(const Reshard& reshard) {
-        PricedCollective collective =
-            priced({reshard.op, reshard.tensor, reshard.collective, Traffic::Tensor, CollectiveCause::Placement,
-                    reshard.backward, m_job.tensorGroup,
-                    reshard.bytes * (gathersInFp8(reshard) ? m_job.habits.narrowBytes / 2 : 1)});
+        PricedCollective collective = priced({reshard.op, reshard.tensor, reshard.collective, Traffic::Tensor,
+                                              CollectiveCause::Placement, reshard.backward, m_job.tensorGroup,
+                                              reshard.bytes * (gathersInFp8(reshard) ? m_job.habits.narrowing() : 1)});
         append(collective, hiddenByProduct(collective));
         if (reshard.collective == Collective::AllGather && !reshard.backward && operatorAt(reshard.op).savesInputs &&
             m_priced.graph.tensor(reshard.tensor).owner != reshard.op) {

@@ -91,7 +91,7 @@ Constants priorConstants() {
 
 const Fit& shippedFit() {
     static const Fit fit = [] {
-        const Json file = Json::parse(*resource("estimator", "fit"));
+        const Json file = resourceJson("estimator", "fit");
         Fit read{{}, file.at("typical_error"), file.at("runs_by_device")};
         for (const NamedConstant& constant : constantTable()) {
             read.constants.*constant.member = file.at("constants").value(std::string(constant.name), constant.prior);

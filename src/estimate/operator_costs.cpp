@@ -178,7 +178,7 @@ private:
 
     void timeProduct() {
         const MatrixShape shape = matrixShape();
-        const double narrowing = m_cost.fp8 ? m_job.habits.narrowBytes / 2 : 1;
+        const double narrowing = m_cost.fp8 ? m_job.habits.narrowing() : 1;
         const double in = m_cost.inputBytes;
         const double out = m_cost.outputBytes;
         const double weights = m_cost.weightBytes * narrowing;

@@ -55,7 +55,7 @@ void setManualTransfers(StageCosts& costs, const Setup& setup) {
 }
 
 /// Attention without a window follows the documents' lengths, and all else the tokens.
-void scaleMicrobatches(StageCosts& costs, const Packing& packing, const Placement& placement) {
+void scaleMicrobatches(StageCosts& costs, const Packing& packing, const Placement& placement, double longest) {
     for (int stage = 0; stage < placement.stages() && !packing.scores.empty(); ++stage) {
         const double share = costs.cells[placement.cellOfStage(stage)].attentionShare;
         std::vector<double>& factors = costs.microbatchScale.emplace_back();
@@ -64,9 +64,9 @@ void scaleMicrobatches(StageCosts& costs, const Packing& packing, const Placemen
                               (1 - share) * (packing.tokens.empty() ? 1 : packing.tokens[microbatch]));
         }
     }
-    const double most = packing.tokens.empty() ? 1 : std::ranges::max(packing.tokens);
+
     std::ranges::transform(packing.tokens, std::back_inserter(costs.microbatchMemory),
-                           [most](double tokens) { return tokens / most; });
+                           [longest](double tokens) { return tokens / longest; });
 }
 
 } // namespace
@@ -94,7 +94,7 @@ StageCosts stageCostsOf(const Setup& setup, const LayerProfile& profile, const L
         return costs;
     }
     const Job& job = profile.estimate->job;
-    scaleMicrobatches(costs, setup.packing, placement);
+    scaleMicrobatches(costs, setup.packing, placement, job.longestShare);
     if (transfers == TransferCost::Link) {
         setLinkTransfers(costs, setup, job, layers);
     }

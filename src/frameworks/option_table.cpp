@@ -44,7 +44,7 @@ bool isInEffect(const Json& rule, const ConfigValue& value, std::span<const Give
 
 } // namespace
 
-OptionTable::OptionTable(std::string_view name) : m_json(Json::parse(resource("options", name).value_or(""))) {
+OptionTable::OptionTable(std::string_view name) : m_json(resourceJson("options", name)) {
     const auto enter = [this](const Json& names, const Json* rule) {
         for (const std::string& option : names.get<std::vector<std::string>>()) {
             option.ends_with('*') ? m_prefixes.emplace(option.substr(0, option.size() - 1), rule)

@@ -3,6 +3,7 @@
 #include "base/diagnostic.h"
 #include "base/text.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -77,6 +78,10 @@ std::vector<BlockSpec> blocksInUse(const Model& model) {
         }
     }
     return blocks;
+}
+
+bool hasSparseAttention(const Model& model) {
+    return std::ranges::any_of(blocksInUse(model), [](const BlockSpec& block) { return block.topK.has_value(); });
 }
 
 } // namespace bubblescope

@@ -24,4 +24,6 @@ std::vector<PlacedBlock> blocksOfLayer(const ModelShape& shape, int layer);
 /// Each block that some layer may have, without the sizes that the model's other keys give. Never refuses.
 std::vector<BlockSpec> blocksInUse(const Model& model);
 
+bool hasSparseAttention(const Model& model);
+
 } // namespace bubblescope

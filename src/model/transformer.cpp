@@ -72,6 +72,17 @@ int addGroups(LayerBuilder& layer, const LayerSpec& kind, int first, int end, in
     return state;
 }
 
+double parametersOfLayers(const ModelShape& shape, const std::vector<LayerSpec>& kinds,
+                          const std::vector<int>& layers) {
+    const Expansion whole;
+    double count = 0;
+    for (int kind = 0; kind < std::ssize(kinds); ++kind) {
+        count += static_cast<double>(std::ranges::count(layers, kind)) *
+                 decoderGraph(shape, whole, kinds[kind]).parameters();
+    }
+    return count;
+}
+
 } // namespace
 
 Graph embeddingGraph(const ModelShape& shape, const Expansion& expansion, TensorRole table) {
@@ -165,20 +176,15 @@ std::int64_t parametersOf(const Architecture& architecture) {
         embeddingGraph(shape, whole).parameters() +
         outputGraph(shape, whole, *shape.model.tiedEmbeddings ? TensorRole::SharedWeight : TensorRole::Weight)
             .parameters();
-    for (int kind = 0; kind < std::ssize(architecture.kinds); ++kind) {
-        count += static_cast<double>(std::ranges::count(architecture.layers, kind)) *
-                 decoderGraph(shape, whole, architecture.kinds[kind]).parameters();
-    }
+    count += parametersOfLayers(shape, architecture.kinds, architecture.layers);
     if (architecture.encoderLayer) {
         count += *shape.model.encoderLayers * decoderGraph(shape, whole, *architecture.encoderLayer).parameters() +
                  encoderOutputGraph(shape, whole).parameters();
     }
     if (const auto& tower = architecture.vision) {
         count += patchGraph(shape, tower->shape, whole).parameters() +
-                 projectorGraph(shape, tower->shape, whole).parameters();
-        for (const int kind : tower->layers) {
-            count += decoderGraph(tower->shape, whole, tower->kinds[kind]).parameters();
-        }
+                 projectorGraph(shape, tower->shape, whole).parameters() +
+                 parametersOfLayers(tower->shape, tower->kinds, tower->layers);
     }
     if (count > 0x1p53) {
         refuse("model", "has {:.3g} parameters, past the limit of 2^53. Check its sizes.", count);

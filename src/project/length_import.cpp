@@ -15,6 +15,7 @@ constexpr std::size_t mostLinesAboveHeader = 8;
 struct LengthColumns {
     std::size_t line = 0;
     std::string separator;
+    std::size_t width = 0;
     std::size_t length = 0;
     std::optional<std::size_t> count;
 };
@@ -46,7 +47,7 @@ std::optional<LengthColumns> columnsOf(const std::vector<std::string_view>& line
             const std::vector<std::string> titles = cellsOfLine(lines[line], *separator);
             if (const auto length = placeOf(titles, {"length", "lengths", "tokens", "num_tokens", "n_tokens",
                                                      "token_count", "seq_len", "document_length"})) {
-                return LengthColumns{line, separator, *length,
+                return LengthColumns{line, separator, titles.size(), *length,
                                      placeOf(titles, {"count", "documents", "frequency", "share"})};
             }
         }
@@ -87,7 +88,7 @@ std::vector<Patch> readLengthTable(const Source& source, const ImportContext& /*
         const auto length = numberInCell(cells[columns.length], true);
         const auto count = columns.count ? numberInCell(cells[*columns.count], columns.separator != ",") : 1;
         if (!length || *length < 1 || *length != std::floor(*length) || *length > std::numeric_limits<int>::max() ||
-            !count || *count < 0 || given > cellsOfLine(lines[columns.line], columns.separator.front()).size()) {
+            !count || *count < 0 || given > columns.width) {
             refuse("", "line {}: '{}' must have a whole number of tokens{}, written without separators of thousands.",
                    line + 1, excerpt(trimmed(lines[line])), columns.count ? " and a count with a decimal point" : "");
         }

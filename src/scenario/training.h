@@ -121,6 +121,7 @@ struct Training {
     Images images;
     std::optional<int> encoderSeqLen;
 
+    [[nodiscard]] bool hasDocuments() const { return !documentLengths.empty() || !documentHistogram.empty(); }
     [[nodiscard]] bool usesMuon() const { return lowerCase(*optimizer) == "muon"; }
 
     static constexpr void fields(auto& self, auto& field) {

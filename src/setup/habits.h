@@ -91,6 +91,8 @@ struct Habits {
     double masterBytes = 4;  ///< The optimiser's own copy of a weight; 0 where the weight itself serves.
     double updatedBytes = 4; ///< A weight as the optimiser updates it, in that copy or in place.
 
+    /// The size of a narrow value over that of a 16-bit one.
+    [[nodiscard]] double narrowing() const { return narrowBytes / 2; }
     [[nodiscard]] bool fuses(Kernel kernel) const {
         return (unfusedKernels >> static_cast<unsigned>(kernel) & 1U) == 0;
     }

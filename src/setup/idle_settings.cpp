@@ -102,7 +102,7 @@ private:
                {{"training.offload.operators", !offload.operators.empty()}});
         idleIf(*offload.optimizer == 0, "while training.offload.optimizer is 0",
                {{"training.offload.overlapped", *offload.overlapped}});
-        idleIf(!hasDocuments(), "without training.document_lengths",
+        idleIf(!m_training.hasDocuments(), "without training.document_lengths",
                {{"training.packing", *m_training.packing != PackingRule::Concatenated}});
     }
 
@@ -113,7 +113,7 @@ private:
                 {"training.fused_cross_entropy", m_training.fusedCrossEntropy.has_value()},
                 {"training.cp_mode", *m_training.cpMode != ContextMode::Ring},
                 {"parallel.expert_tp", m_layout.expertTp != m_layout.tp},
-                {"training.document_lengths", hasDocuments()},
+                {"training.document_lengths", m_training.hasDocuments()},
                 {"training.lora", m_training.lora.has_value()},
                 {"training.frozen", !m_training.frozen.empty()},
                 routing(),
@@ -188,7 +188,7 @@ private:
                 {"training.overlap.pp", alone && m_training.overlap.pp},
                 {"training.overlap.ep", alone && m_training.overlap.ep},
                 {"training.token_budget", m_training.tokenBudget.has_value()},
-                {"training.document_lengths", hasDocuments()},
+                {"training.document_lengths", m_training.hasDocuments()},
                 {"training.lora", m_training.lora.has_value()},
                 {"training.frozen", !m_training.frozen.empty()},
                 {"training.optimizer", m_training.usesMuon()},
@@ -203,10 +203,6 @@ private:
                 fusion(),
                 moments(),
                 master()});
-    }
-
-    [[nodiscard]] bool hasDocuments() const {
-        return !m_training.documentLengths.empty() || !m_training.documentHistogram.empty();
     }
 
     [[nodiscard]] Choice modules() const {

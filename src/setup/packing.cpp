@@ -84,8 +84,8 @@ private:
         for (int room = m_sequence; room > 0;) {
             m_left = m_left > 0 ? m_left : m_source.next();
             if (m_rule == PackingRule::WholeDocuments && m_left > room && room < m_sequence) {
-                return replica.add(1, room);
-            } // Padding attends to nothing.
+                return replica.add(1, room); // Padding attends to nothing.
+            }
             const int taken = std::min(m_left, room);
             replica.add(taken);
             room -= taken;
@@ -115,7 +115,7 @@ std::vector<double> overTheirMean(std::vector<double> values) {
 } // namespace
 
 Packing packingOf(const Training& training, int sequence, const Layout& layout, int multiple) {
-    if (training.documentLengths.empty() && training.documentHistogram.empty()) {
+    if (!training.hasDocuments()) {
         return {sequence};
     }
     if (!training.documentLengths.empty() && !training.documentHistogram.empty()) {

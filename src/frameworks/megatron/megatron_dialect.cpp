@@ -42,8 +42,7 @@ void adaptToMegatron(Scenario& scenario, Diagnostics& notes) {
                                 fmt::join(modules, ", ")));
     }
 
-    const auto isSparse = [](const BlockSpec& block) { return block.topK.has_value(); };
-    if (scenario.model && std::ranges::any_of(blocksInUse(*scenario.model), isSparse) &&
+    if (scenario.model && hasSparseAttention(*scenario.model) &&
         std::ranges::count(training.unfused, Kernel::Rotary) == 0) {
         notes.push_back(
             warning("training.unfused", "Megatron-LM runs sparse attention without the fused rotary kernel."));

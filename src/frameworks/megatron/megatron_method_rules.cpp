@@ -40,8 +40,7 @@ void checkMegatronBlocks(LaunchCheck& check) {
         return;
     }
     const Model& model = *check.scenario.model;
-    const std::vector<BlockSpec> blocks = blocksInUse(model);
-    const bool isSparse = std::ranges::any_of(blocks, [](const BlockSpec& block) { return block.topK.has_value(); });
+    const bool isSparse = hasSparseAttention(model);
     const bool hasStreams = *model.residualStreams > 1 && *model.streamMixing == StreamMixing::EachBlock;
     const bool fusesRotary = std::ranges::count(check.training.unfused, Kernel::Rotary) == 0;
     check.applyOfRelease(

@@ -81,7 +81,7 @@ void readMegatronMethods(const MegatronArgs& args, const Scenario& whole, Patch&
         copyLoraTargets({&modules, args["--lora-target-modules"].name()}, patch);
     }
     const ConfigValue packs = args.anyOf({"--sft", "--pack", "--neat-pack", "--dataloader-inter-document-masking"});
-    if (packs && whole.training.documentLengths.empty() && whole.training.documentHistogram.empty()) {
+    if (packs && !whole.training.hasDocuments()) {
         patch.warn("training.document_lengths",
                    "{} packs documents, but their lengths are not given. The figures are for the worst case, in which "
                    "each fills a sequence. Add a CSV of their lengths.",

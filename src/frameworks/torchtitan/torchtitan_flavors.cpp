@@ -9,12 +9,12 @@ namespace bubblescope {
 namespace {
 
 const Json& titanFamilies() {
-    static const Json families = Json::parse(resource("formats", "torchtitan_flavors").value_or(""));
+    static const Json families = resourceJson("formats", "torchtitan_flavors");
     return families;
 }
 
 Json modelOfEntry(const Json& entry) {
-    return entry.is_string() ? Json::parse(resource("models", entry.get<std::string>()).value_or("")) : entry;
+    return entry.is_string() ? resourceJson("models", entry.get<std::string>()) : entry;
 }
 
 } // namespace

@@ -7,13 +7,6 @@
 #include <nlohmann/json.hpp>
 
 namespace bubblescope {
-namespace {
-
-Json exampleJson(const std::string& name) {
-    return Json::parse(resource("examples", name).value());
-}
-
-} // namespace
 
 std::vector<Example> examples() {
     std::vector<Example> all{
@@ -64,14 +57,15 @@ std::vector<Example> examples() {
          QObject::tr("The Estimate panel prices each operator.")}};
     for (Example& example : all) {
         if (example.title.isEmpty()) {
-            example.title = QString::fromStdString(exampleJson(example.name).at("name").get<std::string>());
+            example.title =
+                QString::fromStdString(resourceJson("examples", example.name).at("name").get<std::string>());
         }
     }
     return all;
 }
 
 Scenario exampleScenario(const std::string& name) {
-    return layered({}, exampleJson(name), Origin::file("the example"));
+    return layered({}, resourceJson("examples", name), Origin::file("the example"));
 }
 
 } // namespace bubblescope

@@ -13,7 +13,7 @@ namespace {
 
 /// The operators that a module's name stands for, in transformers and in Megatron-LM.
 const Json& operatorsByModule() {
-    static const Json names = Json::parse(resource("formats", "lora_targets").value_or(""));
+    static const Json names = resourceJson("formats", "lora_targets");
     return names;
 }
 

@@ -73,7 +73,7 @@ std::vector<std::string> shortestPeriod(std::vector<std::string> entries) {
 }
 
 const Json& shapeKeys() {
-    static const Json keys = Json::parse(resource("formats", "shape_keys").value_or(""));
+    static const Json keys = resourceJson("formats", "shape_keys");
     return keys;
 }
 
@@ -150,10 +150,10 @@ void noteUnfollowedKeys(const ModelConfig& config, Patch& patch) {
                            "model");
         }
     }
-    const std::string formulas = family.json().dump(); // One that no layer needed was not read, but is understood.
+    const std::string formulas = family.json().dump(); // A key that the entry names is understood.
     for (const auto& item : shapeKeys().items()) {
         for (const std::string& key : item.value().get<std::vector<std::string>>()) {
-            if (!config.wasRead(key) && formulas.find(key) == std::string::npos) {
+            if (formulas.find(key) == std::string::npos) {
                 patch.unpriced(config.find({key}),
                                fmt::format("It describes {}, which this family is not known to have.", item.key()),
                                "model");

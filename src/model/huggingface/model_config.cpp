@@ -29,7 +29,7 @@ const std::map<std::string, Json>& familiesByName() {
     static const auto families = [] {
         Json all;
         for (const std::string& file : resourceNames("families")) {
-            all.update(Json::parse(resource("families", file).value_or("")));
+            all.update(resourceJson("families", file));
         }
         std::map<std::string, Json> byName;
         for (const auto& item : all.items()) {
@@ -72,9 +72,6 @@ ConfigValue ModelConfig::lookUp(const ConfigValue& section, std::string_view key
 }
 
 ConfigValue ModelConfig::find(std::initializer_list<std::string_view> aliases) const {
-    for (const std::string_view alias : aliases) {
-        m_read.emplace(alias);
-    }
     bool isNull = false;
     for (const ConfigValue& section : m_sections) {
         for (const std::string_view alias : aliases) {

@@ -2,8 +2,6 @@
 
 #include "syntax/config_value.h"
 
-#include <set>
-
 namespace bubblescope {
 
 /// A model's settings under Hugging Face's names or their aliases, completed by what its family implies.
@@ -19,8 +17,6 @@ public:
     [[nodiscard]] bool isKnownFamily() const { return static_cast<bool>(m_family); }
     [[nodiscard]] const ConfigValue& type() const { return m_type; }
     [[nodiscard]] const ConfigValue& family() const { return m_family; }
-    /// Whether find() was ever asked for this key.
-    [[nodiscard]] bool wasRead(std::string_view key) const { return m_read.contains(key); }
 
     /// The first alias that has a value, else the family's default unless the file says null.
     [[nodiscard]] ConfigValue find(std::initializer_list<std::string_view> aliases) const;
@@ -34,7 +30,6 @@ private:
     ConfigValue m_type;
     ConfigValue m_family;
     bool m_assumesSizes = false;
-    mutable std::set<std::string, std::less<>> m_read;
 };
 
 } // namespace bubblescope
