@@ -116,7 +116,8 @@ private:
         case OpKind::Attention: // The log-sum-exp of each query.
             return 4 * elementsOf(result) / static_cast<double>(result.back());
         case OpKind::CrossEntropy: // The probabilities.
-            return m_habits.loss == LossFusion::Lean ? m_priced.operandBytes(op, 0) : 4 * logits(op);
+            return m_habits.loss == LossFusion::Lean ? m_priced.operandBytes(op, 0) / m_habits.lossChunks
+                                                     : 4 * logits(op);
         case OpKind::RmsNorm: // Unfused, the normalised input before its weight, and a 32-bit copy.
             return m_habits.fusedElementwise ? 0 : 2 * cost.outputBytes;
         case OpKind::GatedActivation: // Unfused, the activated gate.
@@ -126,8 +127,9 @@ private:
         }
     }
 
+    /// Those that exist at one time.
     [[nodiscard]] double logits(const Operator& loss) const {
-        return elementsOf(m_priced.placed.operands[loss.firstOperand]);
+        return elementsOf(m_priced.placed.operands[loss.firstOperand]) / m_habits.lossChunks;
     }
 
     /// For each logit. Megatron's plain loss turns the probabilities into the gradient in place, and its own fusion
@@ -153,7 +155,8 @@ private:
         if (isView(op.kind) || op.kind == OpKind::Input) {
             return 0;
         }
-        double bytes = (cost.inputBytes + cost.outputBytes) * cost.load;
+        const bool makesLogits = index + 1 < m_range.end && operatorAt(index + 1).kind == OpKind::CrossEntropy;
+        double bytes = (cost.inputBytes + (cost.outputBytes / (makesLogits ? m_habits.lossChunks : 1))) * cost.load;
         if (isMatrixProduct(op.kind) && regathersIn(m_mode, m_habits) &&
             savedBytes(op, 0, false) < m_priced.operandBytes(op, 0)) {
             bytes += m_priced.operandBytes(op, 0);

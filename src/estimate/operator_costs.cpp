@@ -264,6 +264,9 @@ OperatorCost operatorCostOf(const PricedGraph& priced, int index, const Job& job
 
 double launchTimeOf(const Job& job) {
     const std::array perLaunch{job.constants.hostLibraryUs, job.constants.hostEagerUs, job.constants.hostCompiledUs};
+    if (job.habits.cudaGraphs != CudaGraphs::None) {
+        return 0;
+    }
     return perLaunch[static_cast<std::size_t>(job.habits.launching)] * 1e-6 * job.computeFactor;
 }
 

@@ -55,11 +55,12 @@ StaticMemory staticMemoryOf(const WeightCounts& weights, const Job& job) {
     }
     const double state = job.optimizer->state(weights, job);
     const double offloaded = *habits.offload.optimizer;
-    StaticMemory memory{.weights = lasting,
-                        .gradients = (habits.scattersEachBackward ? shard : whole) * habits.gradientBytes,
-                        .optimizer = state * (1 - offloaded),
-                        // The host also needs the gradients, in 32 bits.
-                        .host = (state + 4 * ownedElements(weights, job) / bytesPerGiB) * offloaded};
+    StaticMemory memory{
+        .weights = lasting,
+        .gradients = (habits.scattersEachBackward ? shard : whole) * habits.gradientBytes,
+        .optimizer = state * (1 - offloaded),
+        // To update them, the host also needs the gradients, in 32 bits.
+        .host = (state + (*habits.offload.swapped ? 0 : 4 * ownedElements(weights, job) / bytesPerGiB)) * offloaded};
     if (habits.pytorchSharding) {
         // The weights that the optimiser updates last. Unless they are gathered layer by layer, a working copy stays
         // beside them.
@@ -75,6 +76,11 @@ double optimizerTimeOf(const WeightCounts& weights, const Job& job) {
         return 0;
     }
     const double offloaded = *job.habits.offload.optimizer;
+    if (*job.habits.offload.swapped) { // Each piece comes down, is updated, and goes back before the next.
+        const double stateBytes = job.habits.masterBytes + (2 * job.habits.momentBytes);
+        return (job.optimizer->stepTime(weights, job) * job.computeFactor) +
+               (2 * stateBytes * ownedElements(weights, job) * offloaded / job.device.hostRate);
+    }
     return job.optimizer->stepTime(weights, job) * job.computeFactor * (1 - offloaded) +
            hostStepTime(ownedElements(weights, job) * offloaded, job);
 }

@@ -2,6 +2,7 @@
 
 #include "estimate/typed_costs.h"
 #include "evaluate/profile_warnings.h"
+#include "frameworks/launch_rules.h"
 
 #include <algorithm>
 
@@ -29,7 +30,8 @@ Prepared prepare(Resolution resolution, const Pricing& pricing) {
         const LayerProfile& profile = prepared.profile.emplace(layerProfileOf(prepared, warnings, pricing));
         const Placement& placement = prepared.layout.placement();
         prepared.derived.layers = static_cast<int>(profile.body.size());
-        prepared.plan = layerPlanOf(prepared.scenario, placement, *prepared.derived.layers);
+        prepared.plan =
+            layerPlanOf(withOwnSplit(prepared.scenario, prepared.framework), placement, *prepared.derived.layers);
         prepared.derived.layersPerStage = layerMatrixOf(prepared.plan, placement);
         prepared.costs = stageCostsOf(prepared, profile, prepared.plan);
         addOnce(prepared.diagnostics, warnings);

@@ -1,5 +1,7 @@
 #include "frameworks/export_dialect.h"
 
+#include "syntax/edit/document_edit.h"
+
 #include <algorithm>
 
 namespace bubblescope {
@@ -62,6 +64,19 @@ std::vector<Assignment> settingsToSpell(Assignments settings, bool spellsDefault
         }
     }
     return spelt;
+}
+
+std::vector<LayerPlan> noneOrFullRecompute(const ExportPlan& plan) {
+    return {planWithMode(plan.layers(), RecomputeMode::None), planWithMode(plan.layers(), RecomputeMode::Full)};
+}
+
+std::string yamlToPaste(const ExportPlan& /*plan*/, Assignments settings) {
+    return editedYaml("", settingsToSpell(settings, true));
+}
+
+std::string editedYamlFile(const Source& source, Assignments settings,
+                           const std::map<std::string, std::string>& /*variables*/) {
+    return editedYaml(source.text(), settings);
 }
 
 } // namespace bubblescope

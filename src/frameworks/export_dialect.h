@@ -65,6 +65,10 @@ struct ExportDialect {
     /// A whole file with the model. Null where its files hold only a part of a job, and so name no framework.
     std::string (*wholeText)(const ExportPlan&, Assignments) = nullptr;
     bool takesComments = true;
+    /// Where its text is code, which is never parsed: the same settings as a file that can be read back.
+    std::string (*readableText)(Assignments) = nullptr;
+    /// The dialect of the release that the scenario's file is for, where releases differ.
+    const ExportDialect& (*ofRelease)(const Scenario&) = nullptr;
 };
 
 /// A kind of file that settings can be written into.
@@ -81,5 +85,11 @@ std::vector<Assignment> settingsToSpell(Assignments settings, bool spellsDefault
 
 /// These layers by stage, with at most `most` of each stage in one mode and the rest in none.
 LayerPlan planWithMode(std::span<const int> layers, RecomputeMode mode, int most = limits::layers);
+
+// Parts that several dialects share.
+std::vector<LayerPlan> noneOrFullRecompute(const ExportPlan& plan);
+std::string yamlToPaste(const ExportPlan& plan, Assignments settings);
+std::string editedYamlFile(const Source& source, Assignments settings,
+                           const std::map<std::string, std::string>& variables);
 
 } // namespace bubblescope

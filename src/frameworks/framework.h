@@ -4,6 +4,7 @@
 #include "frameworks/export_dialect.h"
 #include "frameworks/practice.h"
 #include "scenario/importer.h"
+#include "syntax/log/log_scan.h"
 
 #include <string_view>
 #include <vector>
@@ -48,6 +49,8 @@ struct Framework {
     std::vector<std::string_view> recomputeModules; ///< Those that its selective recompute can be told one by one.
     /// Changes what `launch` holds to suit the layout, as an export does in the file. The figures stay.
     void (*mendLaunch)(Scenario&) = nullptr;
+    /// The layers of each stage, where it works them out itself and cannot be told.
+    std::vector<int> (*ownSplit)(const Model&, int stages) = nullptr;
 };
 
 /// What one folder under frameworks/ offers. registry.cpp has a line for each.
@@ -56,6 +59,7 @@ struct FrameworkFolder {
     std::vector<Framework> frameworks;
     void (*checkEngine)(LaunchCheck&) = nullptr; ///< Rules of a parallel.zero_engine, which hold under any framework.
     std::vector<WritableFormat> writable;
+    std::vector<const LogFormat*> logs;
 };
 
 } // namespace bubblescope

@@ -2,6 +2,7 @@
 
 #include "frameworks/launch_check.h"
 #include "frameworks/registry.h"
+#include "schedule/layer_plan.h"
 
 #include <algorithm>
 
@@ -57,6 +58,21 @@ void mendLaunch(Scenario& scenario, const Framework* framework) {
     if (framework != nullptr && framework->mendLaunch != nullptr) {
         framework->mendLaunch(scenario);
     }
+}
+
+std::vector<int> ownSplitOf(const Scenario& scenario, const Framework* framework) {
+    const bool chooses = framework != nullptr && framework->ownSplit != nullptr &&
+                         costSourceOf(scenario) == CostSource::Model && scenario.model->layers &&
+                         *scenario.parallel.pp > 1 && *scenario.parallel.vpp == 1;
+    return chooses ? framework->ownSplit(*scenario.model, *scenario.parallel.pp) : std::vector<int>();
+}
+
+Scenario withOwnSplit(Scenario scenario, const Framework* framework) {
+    if (const std::vector<int> split = ownSplitOf(scenario, framework);
+        !split.empty() && !scenario.parallel.layersPerStage && !scenario.parallel.layerOffsets) {
+        scenario.parallel.layersPerStage = matrixByRank(split, {PlacementKind::Loop, *scenario.parallel.pp, 1});
+    }
+    return scenario;
 }
 
 } // namespace bubblescope

@@ -15,6 +15,11 @@ Diagnostics launchErrors(const Scenario& scenario);
 /// Only the keys of those errors, which is much quicker.
 std::vector<std::string> keysAgainstLaunch(const Scenario& scenario);
 
+/// The split that the framework would choose for the scenario's model; empty if it can be told any.
+std::vector<int> ownSplitOf(const Scenario& scenario, const Framework* framework);
+/// The scenario with that split, unless it has one.
+Scenario withOwnSplit(Scenario scenario, const Framework* framework);
+
 /// See Framework::mendLaunch.
 void mendLaunch(Scenario& scenario, const Framework* framework);
 

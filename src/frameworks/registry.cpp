@@ -9,14 +9,16 @@ namespace bubblescope {
 
 const FrameworkFolder& megatronFolder();
 const FrameworkFolder& nemoFolder();
+const FrameworkFolder& primusFolder();
+const FrameworkFolder& nanotronFolder();
 const FrameworkFolder& mindFormersFolder();
 const FrameworkFolder& sappFolder();
 const FrameworkFolder& torchtitanFolder();
 const FrameworkFolder& deepSpeedFolder();
 
 std::span<const FrameworkFolder* const> frameworkFolders() {
-    static const std::array all{&megatronFolder(), &nemoFolder(),       &mindFormersFolder(),
-                                &sappFolder(),     &torchtitanFolder(), &deepSpeedFolder()};
+    static const std::array all{&megatronFolder(),   &nemoFolder(),      &mindFormersFolder(), &sappFolder(),
+                                &torchtitanFolder(), &deepSpeedFolder(), &primusFolder(),      &nanotronFolder()};
     return all;
 }
 
@@ -89,6 +91,17 @@ const ExportDialect& mostExpressiveDialect() {
     return *std::ranges::max(exportDialects(), {}, [](const ExportDialect* dialect) {
         return frameworkNamed(dialect->checkedAs).limits.recomputeByStage;
     });
+}
+
+LogFormats logFormats() {
+    static const auto all = [] {
+        std::vector<const LogFormat*> list;
+        for (const FrameworkFolder* folder : frameworkFolders()) {
+            list.insert(list.end(), folder->logs.begin(), folder->logs.end());
+        }
+        return list;
+    }();
+    return all;
 }
 
 } // namespace bubblescope

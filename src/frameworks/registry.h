@@ -11,6 +11,8 @@ using FrameworkList = std::span<const Framework* const>;
 
 /// In the order in which their importers are asked to recognise a file.
 std::span<const FrameworkFolder* const> frameworkFolders();
+LogFormats logFormats();
+
 FrameworkList frameworks();
 std::vector<std::string> frameworkNames(FrameworkList among = frameworks());
 

@@ -25,7 +25,8 @@ bool holdsAPart(const ExportDialect& dialect) {
 /// Under the dialect's framework, unless it has one of that family or the file's own.
 Scenario scenarioFor(const ExportDialect& dialect, Scenario scenario, const Framework* ofFile) {
     const Framework* own = frameworkOf(scenario);
-    if (!holdsAPart(dialect) && (own == nullptr || (own->dialect != &dialect && own != ofFile))) {
+    if (!holdsAPart(dialect) && (own == nullptr || (own != ofFile && (own->dialect == nullptr ||
+                                                                      own->dialect->checkedAs != dialect.checkedAs)))) {
         scenario.training.framework = ofFile != nullptr ? ofFile->name : dialect.checkedAs;
         scenario.parallel.zeroEngine.reset();
         scenario.launch.reset();
@@ -141,8 +142,9 @@ FrameworkSettings writtenInto(const Scenario& scenario, const Source& source, co
 
 } // namespace
 
-FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& dialect, ExportForm form,
+FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& named, ExportForm form,
                                  const Progress& progress) {
+    const ExportDialect& dialect = named.ofRelease != nullptr ? named.ofRelease(scenario) : named;
     requirePriced(scenario);
     const bool isComplete = form == ExportForm::Complete;
     if (isComplete && holdsAPart(dialect)) {
@@ -157,7 +159,8 @@ FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& 
     }
     const ExportPlan plan = nearestPlanIn(dialect, job, settings.notes, progress);
     settings.scenario = plan.scenario;
-    settings.text = (isComplete ? dialect.wholeText : dialect.text)(plan, joined(dialect.topics(plan)));
+    const std::vector<Assignment> all = joined(dialect.topics(plan));
+    settings.text = (isComplete ? dialect.wholeText : dialect.text)(plan, all);
 
     // Pasted settings meet the rest of the user's file. A whole file stands alone.
     Scenario around = plan.scenario;
@@ -165,7 +168,8 @@ FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& 
     if (isComplete) {
         around.launch.reset();
     }
-    judge(settings, readForJob(around, "the export", settings.text, holdsAPart(dialect)), scenario, progress);
+    const std::string readable = dialect.readableText != nullptr ? dialect.readableText(all) : settings.text;
+    judge(settings, readForJob(around, "the export", readable, holdsAPart(dialect)), scenario, progress);
     if (dialect.takesComments) {
         settings.text.insert(settings.text.starts_with("#!") ? settings.text.find('\n') + 1 : 0,
                              headingOf(settings, plan));

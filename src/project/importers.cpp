@@ -3,8 +3,13 @@
 #include "base/text.h"
 #include "frameworks/registry.h"
 #include "model/huggingface/adapter_import.h"
+#include "project/python_recipes.h"
+#include "scenario/schema.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
 
 namespace bubblescope {
 
@@ -22,19 +27,32 @@ const Importer& importerOf(const Source& source) {
             all.insert(all.end(), folder->importers.begin(), folder->importers.end());
         }
         all.insert(all.end(), {&adapterImporter(), &huggingFaceImporter(), &scenarioImporter()});
+        std::ranges::stable_partition(all, std::not_fn(&Importer::isLastResort));
         return all;
     }();
     if (trimmed(source.text()).empty()) {
         refuse("", "the file is empty. Give a scenario, a model config or a framework's config.");
     }
+    refusePython(source);
     std::vector<std::string_view> names;
     for (const Importer* importer : table) {
         if (importer->recognises(source)) {
             return *importer;
         }
-        names.push_back(importer->name);
+        if (!importer->isLastResort) {
+            names.push_back(importer->name);
+        }
     }
-    refuse("", "the content is of no known format. Give a project or one of: {}.", fmt::join(names, ", "));
+
+    const Json& root = source.document().root;
+    const auto keys = root.items();
+    const auto foreign =
+        std::find_if(keys.begin(), keys.end(), [](const auto& item) { return schemaOf(item.key()).is_null(); });
+    refuse("", "the content is of no known format{}. Give a project or one of: {}.",
+           root.is_object() && foreign != keys.end()
+               ? fmt::format(", and no scenario has the key '{}'", validUtf8(excerpt(foreign.key())))
+               : "",
+           fmt::join(names, ", "));
 }
 
 } // namespace bubblescope

@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "frameworks/registry.h"
 #include "project/importers.h"
+#include "project/input_file.h"
 #include "project/kept_variables.h"
+#include "project/log_figures.h"
 #include "project/reloading.h"
 #include "project/sources.h"
 #include "replay/trace_import.h"
@@ -23,10 +25,8 @@ namespace {
 
 constexpr std::int64_t bytesThatTellAFormat = 1 << 16;
 
-struct FileLayer {
-    Source source;
-    std::string digest;
-    const Importer* importer = nullptr; ///< Null for a project.
+struct FileLayer : InputFile {
+    const Importer* importer = nullptr; ///< Null for a project, a tokenizer, and a log without settings.
     std::vector<Patch> patches;
     std::optional<Project> project;
 };
@@ -41,7 +41,14 @@ void namingFile(const std::filesystem::path& path, const Work& work) {
 }
 
 void importLayer(FileLayer& layer, const ImportContext& context) {
-    layer.patches = layer.importer->read(layer.source, context);
+    layer.patches = layer.importer != nullptr ? layer.importer->read(layer.source, context)
+                                              : std::vector{Patch(layer.source.name())};
+    if (layer.tokens) {
+        layer.patches[0].set("model.vocab", *layer.tokens, "its tokens");
+    }
+    if (layer.log) {
+        addLogFigures(*layer.log, context.whole, layer.patches[0]);
+    }
     if (!layer.source.isParsed()) {
         return;
     }
@@ -53,29 +60,6 @@ void importLayer(FileLayer& layer, const ImportContext& context) {
             }
         }
     }
-}
-
-bool isProject(const Source& source) {
-    return source.syntax() == Syntax::JsonText && source.root()["format_version"].isWritten();
-}
-
-FileLayer layerOfText(const std::filesystem::path& path, std::int64_t mostBytes) {
-    std::string text = readTextFile(path, mostBytes);
-    std::string digest = digestOfText(text);
-    return {{path, std::move(text)}, std::move(digest)};
-}
-
-/// A project may be larger than a config. What only looks like one is read again, under a config's limit.
-FileLayer layerAt(const std::filesystem::path& path, std::string_view start) {
-    if (start.find("\"format_version\"") != std::string_view::npos) {
-        FileLayer layer = layerOfText(path, mostProjectBytes);
-        bool isOne = false;
-        namingFile(path, [&] { isOne = isProject(layer.source); });
-        if (isOne) {
-            return layer;
-        }
-    }
-    return layerOfText(path, limits::configBytes);
 }
 
 void noteChangedSources(Project& project, bool hasIdleVariables) {
@@ -107,7 +91,7 @@ void reloadSources(Project& project, const LoadRequest& request) {
 }
 
 FileLayer openLayer(const std::filesystem::path& path, std::string_view start, const LoadRequest& request) {
-    FileLayer layer = request.text ? FileLayer{{path, *request.text}} : layerAt(path, start);
+    FileLayer layer{request.text ? InputFile{{path, *request.text}} : readInputFile(path, start, request.progress)};
     namingFile(path, [&] {
         if (isProject(layer.source)) {
             layer.source.document().refuseRepeatedKeys();
@@ -116,7 +100,8 @@ FileLayer openLayer(const std::filesystem::path& path, std::string_view start, c
                 ? reloadSources(*layer.project, request)
                 : noteChangedSources(*layer.project, !request.variables.empty() && request.files.size() == 1);
         } else {
-            layer.importer = &importerOf(layer.source);
+            const bool hasOnlyFigures = layer.tokens || (layer.log && layer.source.text().empty());
+            layer.importer = hasOnlyFigures ? nullptr : &importerOf(layer.source);
             importLayer(layer, {{}, request.variables});
         }
     });
@@ -161,12 +146,13 @@ Project stacked(const std::vector<FileLayer>& layers, const Scenario& base) {
 void putModelsBelowRefinements(std::vector<FileLayer>& layers) {
     const auto refining = std::ranges::find_if(
         layers, [](const FileLayer& layer) { return std::ranges::any_of(layer.patches, &Patch::refinesModel); });
-    std::stable_partition(refining, layers.end(),
-                          [](const FileLayer& layer) { return !layer.project && layer.importer->givesModelOnly; });
+    std::stable_partition(refining, layers.end(), [](const FileLayer& layer) {
+        return layer.importer != nullptr && layer.importer->givesModelOnly;
+    });
 }
 
 bool usesOtherLayers(const FileLayer& layer) {
-    return !layer.project && layer.importer->usesOtherLayers;
+    return layer.log || (layer.importer != nullptr && layer.importer->usesOtherLayers);
 }
 
 void importAgain(std::vector<FileLayer>& layers, const ImportContext& context) {
@@ -250,12 +236,27 @@ void giveDefaultName(Scenario& scenario, const std::vector<FileLayer>& layers) {
     }
 }
 
+/// A model's folder goes below the files, so that a script keeps its own sizes and takes only what it lacks.
+std::vector<std::filesystem::path> withFoldersOpened(const std::vector<std::filesystem::path>& paths) {
+    std::vector<std::filesystem::path> ofFolders;
+    std::vector<std::filesystem::path> others;
+    for (const std::filesystem::path& path : paths) {
+        const std::vector<std::filesystem::path> inside = modelFilesIn(path);
+        ofFolders.insert(ofFolders.end(), inside.begin(), inside.end());
+        if (inside.empty()) {
+            others.push_back(path);
+        }
+    }
+    ofFolders.insert(ofFolders.end(), others.begin(), others.end());
+    return ofFolders;
+}
+
 } // namespace
 
 Project load(const LoadRequest& request) {
     std::vector<FileLayer> layers;
     std::vector<std::filesystem::path> traces;
-    for (const std::filesystem::path& path : request.files) {
+    for (const std::filesystem::path& path : withFoldersOpened(request.files)) {
         request.progress.throwIfCancelled();
         // Looking into a pipe would use up its content.
         std::error_code unreadable;
@@ -282,7 +283,8 @@ Project load(const LoadRequest& request) {
 
 bool isProjectFile(const std::filesystem::path& path) {
     try {
-        return isProject(layerAt(path, readFileStart(path, bytesThatTellAFormat)).source);
+        const std::string start = readFileStart(path, bytesThatTellAFormat);
+        return start.find("\"format_version\"") != std::string::npos && isProject(readInputFile(path, start).source);
     } catch (const Refusal&) {
         return false;
     }

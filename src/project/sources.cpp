@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "project/input_file.h"
 #include "project/project.h"
 #include "syntax/file_identity.h"
 #include "syntax/files.h"
@@ -38,9 +39,7 @@ std::optional<std::string> digestOfSource(const std::filesystem::path& path) {
     std::error_code unreadable;
     try {
         if (std::filesystem::is_regular_file(path, unreadable)) {
-            return isTrace(path, readFileStart(path, sampledBytes))
-                       ? digestOfTrace(path)
-                       : digestOfText(readTextFile(path, mostProjectBytes));
+            return isTrace(path, readFileStart(path, sampledBytes)) ? digestOfTrace(path) : digestOfFile(path);
         }
         return std::filesystem::is_directory(path, unreadable) ? std::optional(digestOfTrace(path)) : std::nullopt;
     } catch (const Refusal&) {

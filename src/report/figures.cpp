@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "evaluate/explanation.h"
 #include "evaluate/inference.h"
+#include "scenario/layering.h"
 #include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
@@ -118,6 +119,46 @@ void addStepFigures(Figures& figures, const Evaluation& evaluation, const std::o
     }
 }
 
+/// Whether the user has changed the job since a file gave this measurement of it.
+bool isOfAnotherJob(const Scenario& scenario, std::string_view key) {
+    const auto isFromFile = [](const Origin& origin) { return origin.kind == Origin::Kind::File; };
+    return isFromFile(originOf(scenario, key)) &&
+           std::ranges::any_of(scenario.provenance.origins, [&](const auto& entry) {
+               const bool shapesTheJob =
+                   (isKeyWithin(entry.first, "parallel") || isKeyWithin(entry.first, "training")) &&
+                   entry.first != "training.token_budget";
+               return shapesTheJob && !isFromFile(entry.second);
+           });
+}
+
+/// What a log or the user says of the real run. A trace has figures of its own.
+void addMeasuredFigures(Figures& figures, const Evaluation& evaluation) {
+    const std::optional<Measurement>& measured = evaluation.scenario.measured;
+    if (!measured || measured->trace) {
+        return;
+    }
+    const Units units = evaluation.timeline.units;
+    const auto add = [&](const char* title, const std::string& value, const std::string& note) {
+        figures.tiles.push_back({title, value, note});
+        addLine(figures, "measured")
+            .add(fmt::format("{}: {}, {}", lowerCase(title).substr(std::string_view("Measured ").size()), value, note));
+    };
+    const auto gap = [&](std::string_view key, double estimate, double real) {
+        return isOfAnotherJob(evaluation.scenario, key)
+                   ? "before your changes"
+                   : fmt::format("the estimate is {:+.1f}% off", (estimate / real - 1) * 100);
+    };
+    if (const auto time = measured->stepTime) {
+        add("Measured step", formatTime(*time, units), gap("measured.step_time", evaluation.analysis.stepTime, *time));
+    }
+    if (const auto peak = measured->peakMemory) {
+        add("Measured memory", formatMemory(*peak, units),
+            gap("measured.peak_memory", evaluation.analysis.peakMemory(), *peak));
+    } else if (const auto reserved = measured->reservedMemory) {
+        add("Measured memory", formatMemory(*reserved, units), "reserved, which is more than allocated");
+    }
+}
+
 void addMemoryFigure(Figures& figures, const Analysis& analysis, const StageCosts& costs) {
     const std::string peak = formatMemory(analysis.peakMemory(), costs.units);
     std::string note = fmt::format("on rank {}", analysis.fullestRank());
@@ -184,6 +225,7 @@ Figures headlineFigures(const Evaluation& evaluation) {
     if (evaluation.analysis.peakMemory() > 0) {
         addMemoryFigure(figures, evaluation.analysis, evaluation.costs);
     }
+    addMeasuredFigures(figures, evaluation);
     addLaunchFigure(figures, evaluation);
     addParameterFigure(figures, evaluation);
     if (const auto inference = inferenceFiguresOf(evaluation.timeline)) {

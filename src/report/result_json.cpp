@@ -80,6 +80,9 @@ Json measuredJson(const Evaluation& evaluation) {
     if (measured.peakMemory) {
         json["peak_memory"] = *measured.peakMemory;
     }
+    if (measured.reservedMemory) {
+        json["reserved_memory"] = *measured.reservedMemory;
+    }
     if (!measured.trace) {
         return json;
     }

@@ -102,7 +102,6 @@ void addEstimateDetails(Report& report, const Evaluation& evaluation, const Esti
 
 void addMeasuredStep(Report& report, const Evaluation& evaluation) {
     constexpr std::size_t mostRanks = 32;
-    const std::optional<Measurement>& measured = evaluation.scenario.measured;
     if (const KeptTrace* trace = keptTraceOf(evaluation.scenario)) {
         report.add({Heading{fmt::format("Measured ({}, replica {}), from the first forward to the last backward",
                                         trace->dialect, trace->replica)}});
@@ -112,10 +111,6 @@ void addMeasuredStep(Report& report, const Evaluation& evaluation) {
         for (const Finding& finding : measuredFindings(evaluation)) {
             report.add({Paragraph("- " + finding.text)});
         }
-    } else if (measured && measured->stepTime) {
-        report.add({Heading{fmt::format("Measured step: {}. The simulated one is {:+.1f}% off.",
-                                        formatTime(*measured->stepTime, evaluation.timeline.units),
-                                        (evaluation.analysis.stepTime / *measured->stepTime - 1) * 100)}});
     }
 }
 

@@ -20,6 +20,7 @@ struct Importer {
     std::vector<Patch> (*read)(const Source&, const ImportContext&) = nullptr;
     bool usesOtherLayers = false;
     bool givesModelOnly = false;
+    bool isLastResort = false; ///< It is asked after all others, only to say what the file lacks.
 };
 
 } // namespace bubblescope

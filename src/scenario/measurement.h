@@ -125,6 +125,7 @@ struct Measurement {
     std::optional<double> peakMemory;
     TraceOptions options;
     std::optional<KeptTrace> trace;
+    std::optional<double> reservedMemory;
 
     /// Costs that came from a trace are in seconds and GiB, though they stand in `stages` or `layer_profile`.
     [[nodiscard]] bool hasPhysicalCosts() const { return trace && *trace->timeline.inSeconds; }
@@ -134,6 +135,8 @@ struct Measurement {
               "Measured step time in seconds. Of a trace: first forward to last backward, the median over steps.",
               Bounds{1e-9, 1e18});
         field("peak_memory", self.peakMemory, "Measured peak of allocated memory on the fullest rank, in GiB.",
+              Bounds{1e-9, 1e9});
+        field("reserved_memory", self.reservedMemory, "Measured peak of the memory that the allocator holds, in GiB.",
               Bounds{1e-9, 1e9});
         field("options", self.options, "How to read a trace.");
         field("trace", self.trace, "What is kept of a trace.");

@@ -49,6 +49,11 @@ constexpr EnumNames<3> enumNames(LossFusion) {
     return {"false", "true", "native"};
 }
 
+enum class CudaGraphs { None, Layers, Step };
+constexpr EnumNames<3> enumNames(CudaGraphs) {
+    return {"none", "layers", "step"};
+}
+
 /// Work that is usually one kernel, and that a framework may run as several.
 enum class Kernel { Rotary, Gate, Softmax, Accumulation, Permute, Experts };
 constexpr EnumNames<6> enumNames(Kernel) {
@@ -120,6 +125,8 @@ struct Training {
     Setting<PackingRule> packing{PackingRule::Concatenated};
     Images images;
     std::optional<int> encoderSeqLen;
+    Setting<int> lossChunks{1};
+    Setting<CudaGraphs> cudaGraphs{CudaGraphs::None};
 
     [[nodiscard]] bool hasDocuments() const { return !documentLengths.empty() || !documentHistogram.empty(); }
     [[nodiscard]] bool usesMuon() const { return lowerCase(*optimizer) == "muon"; }
@@ -195,6 +202,12 @@ struct Training {
         field("images", self.images, "The images in a sample, for a model with a vision tower.");
         field("encoder_seq_len", self.encoderSeqLen, {"Tokens that a text encoder reads.", "seq_len"},
               Bounds{1, 1 << 26});
+        field("loss_chunks", self.lossChunks,
+              "Pieces of a micro-batch in which the output layer and the loss run, so that only one has logits at a "
+              "time.",
+              Bounds{1, 1 << 16});
+        field("cuda_graphs", self.cudaGraphs,
+              "What is captured once and replayed without the host: each layer, or the whole step.");
     }
     bool operator==(const Training&) const = default;
 };

@@ -43,6 +43,7 @@ struct Offload {
     Setting<double> activations{0};
     std::vector<std::string> operators;
     Setting<bool> overlapped{false};
+    Setting<bool> swapped{false};
 
     static constexpr void fields(auto& self, auto& field) {
         field("optimizer", self.optimizer, "The share of the optimiser's state that the host holds and updates.",
@@ -52,6 +53,8 @@ struct Offload {
         field("operators", self.operators,
               {"Offload only what these operators keep, such as attention or experts_up.", "all"});
         field("overlapped", self.overlapped, "The offloaded optimiser's copies run beside its update.");
+        field("swapped", self.swapped,
+              "The offloaded state comes to the device in pieces to be updated, and the host only holds it.");
     }
     bool operator==(const Offload&) const = default;
 };

@@ -101,6 +101,8 @@ void setKernels(Habits& habits, const Scenario& scenario, const Practice::Kernel
     habits.fusedElementwise = !habits.pytorchSharding || compiled || classicModel;
     habits.loss =
         scenario.training.fusedCrossEntropy.value_or(usual.fusedLoss || compiled ? LossFusion::Lean : LossFusion::None);
+    habits.lossChunks = *scenario.training.lossChunks;
+    habits.cudaGraphs = *scenario.training.cudaGraphs;
     for (const Kernel kernel : scenario.training.unfused) {
         habits.unfusedKernels |= 1U << static_cast<unsigned>(kernel);
     }

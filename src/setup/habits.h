@@ -56,6 +56,8 @@ struct Habits {
     bool fusedProjections = true;
     bool fusedElementwise = true;
     LossFusion loss = LossFusion::None;
+    int lossChunks = 1;
+    CudaGraphs cudaGraphs = CudaGraphs::None;
     unsigned unfusedKernels = 0; ///< A bit for each Kernel.
     bool fp8Weights = false;
     bool fp32Residual = false;

@@ -103,6 +103,18 @@ void setUpEstimate(Setup& setup, const Scenario& scenario, Diagnostics& diagnost
     setup.groups = scenario.cluster.groups;
 }
 
+/// One replica stands in for an unknown number only where the experts fit into it.
+void requireDevicesForExperts(const Scenario& scenario) {
+    const Parallel& parallel = scenario.parallel;
+    const std::int64_t experts = std::int64_t{*parallel.ep} * parallel.expertTp.value_or(*parallel.tp);
+    const std::int64_t replica = std::int64_t{*parallel.tp} * *parallel.cp;
+    if (!scenario.cluster.devices && !parallel.dp.isGiven() && scenario.model && replica % experts != 0) {
+        refuse("cluster.devices",
+               "is missing, and ep {} needs more than one replica. Give the job's device count, a multiple of {}.",
+               *parallel.ep, std::lcm(experts, replica) * *parallel.pp);
+    }
+}
+
 } // namespace
 
 ParallelSizes sizesOf(const Scenario& scenario, const Layout& layout) {
@@ -116,6 +128,7 @@ Setup setupOf(const Scenario& scenario, Diagnostics& diagnostics, FrameworkList 
         refuse("model", "is missing, so there are no costs. Add a model config or a layer profile, choose a preset "
                         "with model=NAME, or type stages.forward.");
     }
+    requireDevicesForExperts(scenario);
     Setup setup{.layout = resolveLayout(scenario),
                 .givenUnits =
                     scenario.measured && scenario.measured->hasPhysicalCosts() ? Units::Physical : Units::UsersOwn,

@@ -4,10 +4,14 @@
 #include "base/text.h"
 #include "syntax/open_file.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
+#include <memory>
+#include <optional>
 #include <span>
 
 namespace bubblescope {
@@ -28,6 +32,23 @@ std::string withUnixLineEnds(std::string_view text) {
         previous = character;
     }
     return result;
+}
+
+/// The encoding that a byte order mark names; null for UTF-8.
+const char* wideEncodingOf(std::string_view bytes) {
+    return bytes.starts_with("\xFF\xFE") ? "UTF-16LE" : bytes.starts_with("\xFE\xFF") ? "UTF-16BE" : nullptr;
+}
+
+std::optional<std::string> recoded(std::string bytes, const char* from, const char* to) {
+    const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open(to, from), iconv_close);
+    std::string result(2 * bytes.size(), '\0');
+    char* input = bytes.data();
+    char* output = result.data();
+    std::size_t inputLeft = bytes.size();
+    std::size_t outputLeft = result.size();
+    iconv(converter.get(), &input, &inputLeft, &output, &outputLeft);
+    result.resize(result.size() - outputLeft);
+    return inputLeft == 0 ? std::optional(result) : std::nullopt;
 }
 
 } // namespace
@@ -51,19 +72,26 @@ std::string readFileStart(const fs::path& path, std::int64_t count) {
 }
 
 std::string readTextFile(const fs::path& path, std::int64_t mostBytes) {
-    const std::string bytes = readFileStart(path, mostBytes + 1);
+    std::string bytes = readFileStart(path, mostBytes + 1);
     if (std::ssize(bytes) > mostBytes) {
-        refuse("", "{}: is past the size limit of {} MiB. Keep only the settings; of a log, the first lines.",
-               path.string(), mostBytes >> 20);
+        refuse("", "{}: is past the size limit of {} MiB. Keep only the settings.", path.string(), mostBytes >> 20);
+    }
+    if (const char* encoding = wideEncodingOf(bytes)) {
+        bytes = recoded(bytes, encoding, "UTF-8").value_or(bytes);
     }
     if (bytes.find('\0') != std::string::npos) {
-        refuse("", "{}: is UTF-16 or binary, not UTF-8 text. Save it as text with the encoding UTF-8.", path.string());
+        refuse("", "{}: is binary, or UTF-16 without its byte order mark. Save it as text with the encoding UTF-8.",
+               path.string());
     }
     return withUnixLineEnds(
         std::string_view(bytes).substr(bytes.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
 }
 
 std::string withLineEndsOf(std::string_view original, std::string_view text) {
+    if (const char* encoding = wideEncodingOf(original)) {
+        const std::string narrow = recoded(std::string(original), encoding, "UTF-8").value_or("");
+        return recoded(withLineEndsOf(narrow, text), "UTF-8", encoding).value_or(std::string(text));
+    }
     std::string result(original.starts_with(byteOrderMark) ? byteOrderMark : "");
     original.remove_prefix(result.size());
     const bool endsOpen = !original.ends_with('\n') && !original.ends_with('\r');

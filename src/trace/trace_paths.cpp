@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "syntax/file_identity.h"
 #include "syntax/files.h"
+#include "syntax/unpacked_file.h"
 #include "trace/dialects/primus_dump.h"
 
 #include <algorithm>
@@ -17,6 +18,12 @@ constexpr std::int64_t bytesThatTellATrace = 1 << 16;
 
 enum class TraceContent { None, Chrome, Primus };
 
+/// A log's first line may start with a bracket too.
+bool opensAnObject(std::string_view text) {
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    return first == std::string_view::npos || text[first] == '{' || text[first] == ']';
+}
+
 TraceContent traceContentOf(std::string_view start) {
     if (start.starts_with("\x1f\x8b")) {
         return TraceContent::Chrome;
@@ -28,7 +35,8 @@ TraceContent traceContentOf(std::string_view start) {
         return TraceContent::Primus;
     }
     const bool isChrome = bracket == '{' ? holds("\"traceEvents\"") || holds("\"deviceProperties\"")
-                                         : bracket == '[' && (holds("\"ph\"") || holds("\"ts\""));
+                                         : bracket == '[' && opensAnObject(start.substr(first + 1)) &&
+                                               (holds("\"ph\"") || holds("\"ts\""));
     return isChrome ? TraceContent::Chrome : TraceContent::None;
 }
 
@@ -70,6 +78,13 @@ void addPrimusRanksBeside(const fs::path& file, std::set<fs::path>& files) {
 
 bool isTrace(const fs::path& path, std::string_view firstBytes) {
     std::error_code unreadable;
+    if (firstBytes.starts_with("\x1f\x8b")) {
+        UnpackedFile file(path);
+        const std::string_view start = file.next();
+        const std::string_view text =
+            start.substr(std::min(start.find_first_not_of("\xEF\xBB\xBF \t\r\n"), start.size()));
+        return text.empty() || text.starts_with('{') || (text.starts_with('[') && opensAnObject(text.substr(1)));
+    }
     return fs::is_directory(path, unreadable) || traceContentOf(firstBytes) != TraceContent::None;
 }
 

@@ -25,7 +25,8 @@ const FrameworkFolder& megatronFolder() {
             .mendLaunch = mendMegatronLaunch};
     };
     static const FrameworkFolder folder{
-        {&megatronLogImporter(), &megatronScriptImporter(), &megatronYamlImporter()},
+        {&megatronLogImporter(), &swiftImporter(), &megatronScriptImporter(), &megatronYamlImporter(),
+         &anyScriptImporter()},
         {megatron("megatron", earlyMegatronPractice, {.dataOverlap = true}, {}),
          megatron("megatron-te",
                   {.sharding = {.keepsRemainders = true},
@@ -35,7 +36,9 @@ const FrameworkFolder& megatronFolder() {
                   {CollectiveLibrary::Nccl, CollectiveLibrary::Rccl})},
         nullptr,
         {{&megatronScriptImporter(), &megatronDialect(), editedMegatronScript},
-         {&megatronYamlImporter(), &megatronDialect(), editedMegatronYaml}}};
+         {&megatronYamlImporter(), &megatronDialect(), editedMegatronYaml},
+         {&swiftImporter(), &megatronDialect(), editedSwiftFile}},
+        {&megatronLog()}};
     return folder;
 }
 

@@ -124,8 +124,8 @@ void MegatronArgs::addSetting(std::string_view name, const Json& value, const st
     const Json& table = megatronOptions().json();
     const std::string key(name);
     const bool isOpposite = table.at("opposite").contains(key);
-    const bool isDerived = std::ranges::count(table.at("derived"), Json(key)) > 0;
-    if (isOpposite ? value == false : !value.is_null() && value != false && !isDerived) {
+
+    if (isOpposite ? value == false : !value.is_null() && value != false && !isDerivedSetting(key)) {
         set(flagOfSetting(key), isOpposite ? Json(true) : value, theirName);
     }
 }
@@ -222,6 +222,21 @@ const OptionTable& megatronOptions() {
 std::string flagOfSetting(const std::string& name) {
     const Json& table = megatronOptions().json();
     return table.at("opposite").value(name, table.at("settings").value(name, "--" + withDashes(name)));
+}
+
+bool isDerivedSetting(const std::string& name) {
+    return std::ranges::count(megatronOptions().json().at("derived"), Json(name)) > 0;
+}
+
+std::vector<std::string> MegatronArgs::words(std::string_view flag) const {
+    const std::string text = joined(flag);
+    std::vector<std::string> items;
+    for (const std::string_view word : splitAt(text, " ,[]'\"")) {
+        if (!word.empty()) {
+            items.emplace_back(word);
+        }
+    }
+    return items;
 }
 
 } // namespace bubblescope

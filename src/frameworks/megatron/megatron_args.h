@@ -31,6 +31,9 @@ public:
     /// All of a flag's values, with spaces between.
     [[nodiscard]] std::string joined(std::string_view flag) const;
 
+    /// The items of a flag's list, however it is written.
+    [[nodiscard]] std::vector<std::string> words(std::string_view flag) const;
+
     struct Unknown {
         std::string flag;
         std::string theirName;
@@ -75,6 +78,9 @@ private:
 bool mentionsMegatronFlag(std::string_view text);
 
 const OptionTable& megatronOptions();
+
+/// Whether Megatron-LM works this setting out by itself.
+bool isDerivedSetting(const std::string& name);
 
 /// The flag that sets, or for some turns off, a setting under its Python name.
 std::string flagOfSetting(const std::string& name);

@@ -35,7 +35,7 @@ public:
                        withDefault("--expert-tensor-parallel-size", m_layout.expertTp, m_layout.tp)}),
             {{"--sequence-parallel", valueIf(*m_parallel.sequenceParallel)}},
             {{"--use-tp-pp-dp-mapping", valueIf(isPipelineInner)}},
-            {{"--micro-batch-size", *m_training.microBatch}},
+            microBatch(),
             {{"--global-batch-size", std::int64_t{*m_training.microBatch} * m_layout.dp * m_layout.shape.microbatches},
              {"--step-batch-size-schedule", nullptr}},
             sequence(),
@@ -61,6 +61,7 @@ public:
                        {"--moe-permute-fusion", valueIf(fuses(Kernel::Permute))}}),
             attention(),
             fusions(),
+            cudaGraphs(),
             {{"--no-create-attention-mask-in-dataloader", valueIf(!*m_training.maskTensor)}}};
     }
 
@@ -96,7 +97,17 @@ private:
                 {"--num-nodes", devices / perNode, Written::InPlaceOnly},
                 {"--nproc-per-node", perNode, Written::InPlaceOnly},
                 {"--num-gpus", perNode, Written::InPlaceOnly},
+                {"--actor-num-nodes", devices / perNode, Written::InPlaceOnly},
+                {"--actor-num-gpus-per-node", perNode, Written::InPlaceOnly},
                 {"--world-size", devices, Written::InPlaceOnly}};
+    }
+
+    [[nodiscard]] Topic microBatch() const {
+        if (fileHas("--use-dynamic-batch-size") && m_training.seqLen) {
+            return {{"--max-tokens-per-gpu",
+                     (std::int64_t{*m_training.microBatch} * *m_training.seqLen + m_layout.cp - 1) / m_layout.cp}};
+        }
+        return {{"--micro-batch-size", *m_training.microBatch}};
     }
 
     [[nodiscard]] Topic sequence() const {
@@ -166,15 +177,20 @@ private:
         const bool byEnds = !isEven && !m_parallel.mtpStage && prefersEnds && differsOnlyAtEnds(layers);
         const bool byLayout = !isEven && !byEnds;
         const bool bySize = isEven && !layers.empty() && fileHas("--num-layers-per-virtual-pipeline-stage");
-        return {{"--pipeline-model-parallel-layout",
-                 byLayout ? Json(layoutString(layers, m_plan.mtpLayers(), m_parallel.mtpStage)) : Json()},
-                {"--num-virtual-stages-per-pipeline-rank", valueIf(vpp > 1 && !byLayout && !bySize, vpp)},
-                {"--num-layers-per-virtual-pipeline-stage", vpp > 1 && bySize ? Json(layers.front()) : Json()},
-                {"--decoder-first-pipeline-num-layers", byEnds ? Json(layers.front() * vpp) : Json()},
-                {"--decoder-last-pipeline-num-layers", byEnds ? Json(layers.back() * vpp) : Json()},
-                {"--account-for-embedding-in-pipeline-split", nullptr},
-                {"--account-for-loss-in-pipeline-split", nullptr},
-                {"--num-layer-list", nullptr}};
+        Topic topic{{"--pipeline-model-parallel-layout",
+                     byLayout ? Json(layoutString(layers, m_plan.mtpLayers(), m_parallel.mtpStage)) : Json()},
+                    {"--num-virtual-stages-per-pipeline-rank", valueIf(vpp > 1 && !byLayout && !bySize, vpp)},
+                    {"--num-layers-per-virtual-pipeline-stage", vpp > 1 && bySize ? Json(layers.front()) : Json()},
+                    {"--decoder-first-pipeline-num-layers", byEnds ? Json(layers.front() * vpp) : Json()},
+                    {"--decoder-last-pipeline-num-layers", byEnds ? Json(layers.back() * vpp) : Json()},
+                    {"--account-for-embedding-in-pipeline-split", nullptr},
+                    {"--account-for-loss-in-pipeline-split", nullptr},
+                    {"--num-layer-list", nullptr}};
+        if (fileHas("--noop-layers")) {
+            topic.insert(topic.end(),
+                         {{"--noop-layers", nullptr}, {"--num-layers", std::reduce(layers.begin(), layers.end())}});
+        }
+        return topic;
     }
 
     [[nodiscard]] Topic recompute() const {
@@ -246,7 +262,7 @@ private:
         const Precision master = *m_training.masterDtype;
         return {{"--use-precision-aware-optimizer",
                  valueIf(first != Precision::Fp32 || second != Precision::Fp32 || master != Precision::Fp32 ||
-                         *m_training.offload.optimizer > 0)},
+                         (*m_training.offload.optimizer > 0 && !*m_training.offload.swapped))},
                 {"--exp-avg-dtype", valueIf(first != Precision::Fp32, nameOf(first))},
                 {"--exp-avg-sq-dtype", valueIf(second != Precision::Fp32, nameOf(second))},
                 {"--main-params-dtype", valueIf(master == Precision::Fp16, "fp16")}};
@@ -288,6 +304,22 @@ private:
         }
         return {{"--transformer-impl", "transformer_engine", Written::UnlessSilent},
                 {"--attention-backend", valueIf(!*m_training.flashAttention, "unfused")}};
+    }
+
+    [[nodiscard]] Topic cudaGraphs() const {
+        const CudaGraphs graphs = *m_training.cudaGraphs;
+        Topic topic{
+            {"--cuda-graph-impl",
+             valueIf(graphs != CudaGraphs::None, graphs == CudaGraphs::Step ? "full_iteration" : "transformer_engine")},
+            {"--enable-cuda-graph", nullptr},
+            {"--external-cuda-graph", nullptr}};
+        if (graphs != CudaGraphs::None) {
+            topic.push_back({"--te-rng-tracker", true});
+        }
+        if (graphs == CudaGraphs::Step) { // The check would make the host wait for the device.
+            topic.push_back({"--no-check-for-nan-in-loss-and-grad", true});
+        }
+        return topic;
     }
 
     [[nodiscard]] Topic fusions() const {

@@ -48,6 +48,14 @@ void readFusions(const MegatronArgs& args, bool hasExperts, Patch& patch) {
     patch.set("training.unfused", unfused, cause);
 }
 
+void readCudaGraphs(const MegatronArgs& args, Patch& patch) {
+    const ConfigValue kind = args["--cuda-graph-impl"];
+    const ConfigValue captures = kind.isOn() ? kind : args.anyOf({"--enable-cuda-graph", "--external-cuda-graph"});
+    const bool isWhole = (kind.word() + args.joined("--cuda-graph-scope")).find("full_iteration") != std::string::npos;
+    patch.set("training.cuda_graphs", captures ? Json(nameOf(isWhole ? CudaGraphs::Step : CudaGraphs::Layers)) : Json(),
+              captures);
+}
+
 void readOverlaps(const MegatronArgs& args, Patch& patch) {
     // FSDP overlaps both, whatever the flags say.
     const ConfigValue fsdp = args.anyOf({"--use-megatron-fsdp", "--use-custom-fsdp", "--use-torch-fsdp2", "--fsdp"});
@@ -92,6 +100,7 @@ void readMegatronKernels(const MegatronArgs& args, const Scenario& whole, Patch&
         patch.countAt("model.experts") > 0 || (!args.has("--hidden-size") && whole.model && *whole.model->experts > 0);
     readImplementation(args, patch);
     readFusions(args, hasExperts, patch);
+    readCudaGraphs(args, patch);
     readOverlaps(args, patch);
     if (hasExperts) {
         readRouting(args, patch);

@@ -20,17 +20,6 @@ constexpr auto offloadModules =
                                                                   {"expert_fc1", "experts_up"},
                                                                   {"moe_act", "experts_act"}});
 
-Json wordsOf(const MegatronArgs& args, std::string_view flag) {
-    Json words = Json::array();
-    const std::string text = args.joined(flag);
-    for (const std::string_view word : splitAt(text, " ,[]'\"")) {
-        if (!word.empty()) {
-            words.push_back(word);
-        }
-    }
-    return words;
-}
-
 void readOptimiser(const MegatronArgs& args, Patch& patch) {
     if (const ConfigValue optimiser = args["--optimizer"];
         optimiser.word() == "muon" || optimiser.word() == "dist_muon") {
@@ -46,6 +35,9 @@ void readOptimiser(const MegatronArgs& args, Patch& patch) {
     if (const ConfigValue offloads = args.anyOf({"--optimizer-cpu-offload"})) {
         patch.set("training.offload.optimizer", args["--optimizer-offload-fraction"].numberOr(1), offloads);
         patch.copyFlag("training.offload.overlapped", args.anyOf({"--overlap-cpu-optimizer-d2h-h2d"}));
+    } else if (const ConfigValue swaps = args.anyOf({"--swap-optimizer"})) {
+        patch.set("training.offload.optimizer", 1, swaps);
+        patch.set("training.offload.swapped", true, swaps);
     }
 }
 
@@ -54,11 +46,11 @@ void readActivationOffload(const MegatronArgs& args, const Scenario& whole, Patc
     if (const auto total = layerCountIn(whole); total && layers.integerOr(0) > 0) {
         patch.set("training.offload.activations", std::min(1.0, layers.number() / *total), layers);
     }
-    if (const ConfigValue byModule = args.anyOf({"--fine-grained-activation-offloading"})) {
+    if (const ConfigValue byModule = args.anyOf({"--fine-grained-activation-offloading", "--swap-attention"})) {
         Json operators;
-        for (const Json& word : wordsOf(args, "--offload-modules")) {
+        for (const std::string& word : args.words("--offload-modules")) {
             const auto* const found =
-                std::ranges::find(offloadModules, word.get<std::string>(), [](const auto& each) { return each.first; });
+                std::ranges::find(offloadModules, word, [](const auto& each) { return each.first; });
             if (found == offloadModules.end()) {
                 return patch.unpriced(args["--offload-modules"],
                                       "It offloads a module whose tensors are not modelled.");
@@ -76,11 +68,21 @@ void readActivationOffload(const MegatronArgs& args, const Scenario& whole, Patc
 void readMegatronMethods(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
     readOptimiser(args, patch);
     readActivationOffload(args, whole, patch);
-    if (const Json modules = wordsOf(args, "--lora-target-modules"); !modules.empty()) {
+    if (const Json modules = args.words("--lora-target-modules"); !modules.empty()) {
         patch.copyCount("training.lora.rank", args["--lora-r"], 16);
         copyLoraTargets({&modules, args["--lora-target-modules"].name()}, patch);
     }
     const ConfigValue packs = args.anyOf({"--sft", "--pack", "--neat-pack", "--dataloader-inter-document-masking"});
+    if (const ConfigValue varies = args.anyOf({"--no-pad-to-seq-lengths", "--variable-seq-lengths"});
+        varies && !packs && !args.has("--actor-num-nodes")) {
+        patch.set("training.packing", nameOf(PackingRule::None), varies);
+        if (!whole.training.hasDocuments()) {
+            patch.unpriced(varies,
+                           "Each micro-batch is as long as its samples, whose lengths the file does not hold. Add a "
+                           "CSV of their lengths.",
+                           "training.document_lengths");
+        }
+    }
     if (packs && !whole.training.hasDocuments()) {
         patch.warn("training.document_lengths",
                    "{} packs documents, but their lengths are not given. The figures are for the worst case, in which "
@@ -107,9 +109,11 @@ Topic megatronOffloadFlags(const ExportPlan& plan) {
     }
     const int total = plan.scenario.model ? plan.scenario.model->layers.value_or(0) : 0;
     const auto layers = std::min<std::int64_t>(total - 1, std::llround(*offload.activations * total));
-    Topic topic{{"--optimizer-cpu-offload", valueIf(*offload.optimizer > 0)},
-                withDefault("--optimizer-offload-fraction", valueIf(*offload.optimizer > 0, *offload.optimizer), 1.0),
-                {"--overlap-cpu-optimizer-d2h-h2d", valueIf(*offload.optimizer > 0 && *offload.overlapped)},
+    const bool onHost = *offload.optimizer > 0 && !*offload.swapped;
+    Topic topic{{"--optimizer-cpu-offload", valueIf(onHost)},
+                withDefault("--optimizer-offload-fraction", valueIf(onHost, *offload.optimizer), 1.0),
+                {"--overlap-cpu-optimizer-d2h-h2d", valueIf(onHost && *offload.overlapped)},
+                {"--swap-optimizer", valueIf(*offload.optimizer > 0 && *offload.swapped)},
                 {"--cpu-offloading-num-layers", valueIf(modules.is_null() && layers > 0, layers)},
                 {"--fine-grained-activation-offloading", valueIf(!modules.is_null())},
                 withDefault("--activation-offload-fraction", valueIf(!modules.is_null(), *offload.activations), 1.0),

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "frameworks/megatron/fork_flags.h"
 #include "frameworks/megatron/hybrid_pattern.h"
 #include "frameworks/megatron/layout_string.h"
 #include "frameworks/megatron/megatron_patch.h"
@@ -85,6 +86,12 @@ void readMegatronDenseLayers(const MegatronArgs& args, int layers, Patch& patch)
             patch.error("model.layers", "{} has {} entries, but --num-layers is {}. Give one for each layer.",
                         frequency.name(), isDense.size(), layers);
             isDense.resize(layers);
+        }
+    }
+    const std::set<int> empty = emptyLayersOf(args);
+    for (auto layer = empty.rbegin(); layer != empty.rend(); ++layer) {
+        if (*layer < std::ssize(isDense)) {
+            isDense.erase(isDense.begin() + *layer);
         }
     }
     setDenseLayers(isDense, frequency.otherwise(leading).otherwise(interval), patch);
@@ -177,6 +184,9 @@ void readMegatronModel(const MegatronArgs& args, const Scenario& whole, Patch& p
     patch.copyFlag("model.mtp_repeated", args.anyOf({"--mtp-use-repeated-layer"}));
     readMegatronAttention(args, patch);
     readMegatronExperts(args, patch);
+    if (const auto layers = patch.countAt("model.layers"); layers && args["--noop-layers"]) {
+        patch.set("model.layers", *layers - std::ssize(emptyLayersOf(args)), "--num-layers less --noop-layers");
+    }
     if (!args.has("--hidden-size")) {
         return;
     }
@@ -185,6 +195,7 @@ void readMegatronModel(const MegatronArgs& args, const Scenario& whole, Patch& p
         readMegatronTraits(args, *hidden, patch);
     }
     readMegatronBlocks(args, patch);
+    readForkBlocks(args, patch);
     patch.replaceModel({"vocab"}); // A config.json beside the flags knows the tokenizer's size.
 }
 

@@ -1,6 +1,7 @@
 #include "frameworks/megatron/megatron_patch.h"
 
 #include "base/text.h"
+#include "frameworks/megatron/fork_flags.h"
 #include "frameworks/megatron/megatron_methods.h"
 #include "frameworks/pipeline_patch.h"
 #include "scenario/importer.h"
@@ -95,8 +96,7 @@ void readOptimiserInstances(const MegatronArgs& args, const Scenario& whole, Pat
 }
 
 void readMegatronZero(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
-    // slime, whose flag the second is, always shards the optimiser.
-    const ConfigValue distributed = args.anyOf({"--use-distributed-optimizer", "--actor-num-nodes"});
+    const ConfigValue distributed = args.anyOf({"--use-distributed-optimizer"});
     patch.set("parallel.zero_stage", distributed ? 1 : 0, distributed);
     patch.set("parallel.zero_engine", nullptr, distributed);
     patch.copyCount("parallel.zero_stage", args.has("--deepspeed") ? args["--zero-stage"] : ConfigValue());
@@ -179,7 +179,8 @@ void askForUnknownValues(const MegatronArgs& args, const Scenario& whole, Patch&
         std::ranges::transform(variables, variables.begin(), [](const std::string& name) { return excerpt(name); });
         if (variables.empty()) {
             patch.error(key,
-                        "{} comes from a command or an expression that is not evaluated. Write the value in the file.",
+                        "{} comes from a command or an expression that is not evaluated, or runs into other output. "
+                        "Write the value in the file.",
                         theirName);
         } else {
             patch.askFor(key, variables, theirName);
@@ -204,7 +205,8 @@ void judgeTypedFlags(const MegatronArgs& args, Patch& patch) {
     }
 }
 
-Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenario& whole) {
+Patch megatronPatch(const Source& source, MegatronArgs& args, const Scenario& whole) {
+    addImpliedFlags(args, whole);
     Patch patch(source.name());
     if (args.has("--hidden-size")) {
         patch.set("model.name", source.title(), "its name");
@@ -218,6 +220,7 @@ Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenar
     readMegatronPrecision(args, patch);
     readMegatronKernels(args, whole, patch);
     readMegatronMethods(args, whole, patch);
+    checkForkFlags(args, patch);
     askForUnknownValues(args, whole, patch);
     return patch;
 }

@@ -8,7 +8,8 @@
 namespace bubblescope {
 
 /// All that the arguments determine. A value that is needed but unknown gives an error that names its variable.
-Patch megatronPatch(const Source& source, const MegatronArgs& args, const Scenario& whole);
+/// `args` gain the flags that a fork's own imply.
+Patch megatronPatch(const Source& source, MegatronArgs& args, const Scenario& whole);
 
 /// After megatronPatch(), for flags that people typed: gives each its fate, and tells of slips.
 void judgeTypedFlags(const MegatronArgs& args, Patch& patch);

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "frameworks/megatron/fork_flags.h"
 #include "frameworks/megatron/hybrid_pattern.h"
 #include "frameworks/megatron/layout_string.h"
 #include "frameworks/megatron/megatron_patch.h"
@@ -35,6 +36,7 @@ public:
             .otherwise(m_embedding)
             .otherwise(m_loss)
             .otherwise(m_list)
+            .otherwise(m_args["--noop-layers"])
             .otherwise(hybridPatternOf(m_args));
     }
 
@@ -228,6 +230,16 @@ private:
     std::optional<int> m_mtpStage;
 };
 
+std::vector<int> withoutLayers(std::vector<int> byStage, const std::set<int>& removed) {
+    int first = 0;
+    for (int& count : byStage) {
+        const auto within = std::distance(removed.lower_bound(first), removed.lower_bound(first + count));
+        first += count;
+        count -= static_cast<int>(within);
+    }
+    return byStage;
+}
+
 } // namespace
 
 void readMegatronPipeline(const MegatronArgs& args, const Scenario& whole, Patch& patch) {
@@ -242,7 +254,10 @@ void readMegatronPipeline(const MegatronArgs& args, const Scenario& whole, Patch
     MegatronSplit split(args, pp);
     std::vector<int> layers;
     try {
-        layers = split.layers(total, knowsMtp && total ? std::optional(mtpLayers) : std::nullopt);
+        const std::set<int> empty = emptyLayersOf(args);
+        layers = split.layers(total ? std::optional(*total + static_cast<int>(empty.size())) : total,
+                              knowsMtp && total ? std::optional(mtpLayers) : std::nullopt);
+        layers = withoutLayers(layers, empty);
     } catch (const Refusal& refusal) {
         const std::string fix =
             total && pp > 1 && !hybridPatternOf(args)

@@ -15,8 +15,7 @@ void copyStateType(Key key, const ConfigValue& type, Patch& patch) {
 }
 
 void readComputeType(const MegatronArgs& args, Patch& patch) {
-    // slime, whose flag the last is, always trains in bf16.
-    const ConfigValue half = args.anyOf({"--bf16", "--fp16", "--actor-num-nodes"});
+    const ConfigValue half = args.anyOf({"--bf16", "--fp16"});
     if (const ConfigValue eight = args.anyOf({"--fp8-format", "--fp8-hybrid", "--fp8-e4m3"})) {
         patch.set("training.precision", "fp8", eight);
         patch.copyFlag("training.fp8_weights", args.anyOf({"--fp8-param-gather"}));

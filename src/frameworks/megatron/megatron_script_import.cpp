@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "frameworks/megatron/job_size.h"
+#include "frameworks/megatron/launch_script.h"
 #include "frameworks/megatron/megatron_files.h"
 #include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/megatron/megatron_patch.h"
@@ -20,49 +21,10 @@ namespace {
 
 bool isMegatronScript(const Source& source) {
     if (source.syntax() == Syntax::Other) {
-        return source.text().starts_with("#!") || mentionsMegatronFlag(source.text());
+        return mentionsMegatronFlag(source.text()) || startsCommand(source, mentionsMegatronFlag);
     }
     return source.syntax() != Syntax::JsonText &&
            source.text().find("\n--num-layers ") != std::string::npos; // Under a title.
-}
-
-/// A bare list of flags is no script: it spans lines freely, and | and brackets are plain text in it.
-std::optional<ScriptReading> readFlagList(std::string_view text, const std::map<std::string, std::string>& given) {
-    const std::vector<std::string_view> words = shellWords(text);
-    if (words.empty() || !words[0].starts_with("--")) {
-        return std::nullopt;
-    }
-    ShellVariables variables(given);
-    std::string line;
-    for (const std::string_view word : words) {
-        if (shellWordLength(word, "") > word.size()) {
-            refuse("", "line {}: a quote or bracket is not closed. Close it, or remove it.",
-                   1 + std::count(text.data(), word.data(), '\n'));
-        }
-        line += variables.expand(word) + ' ';
-    }
-    return ScriptReading{.commands = {line}, .unusedVariables = variables.unusedGiven()};
-}
-
-using SourcedTexts = std::map<std::filesystem::path, std::string>;
-
-SourcedFileReader sourcedFilesBeside(const std::filesystem::path& script, SourcedTexts& texts) {
-    return [folder = script.parent_path(), &texts](const std::string& name) -> std::optional<std::string> {
-        // A script is mostly started from its own folder, or else names its neighbour from the repository's root.
-        for (const std::filesystem::path& path : {folder / name, folder / std::filesystem::path(name).filename()}) {
-            if (std::error_code unreadable; std::filesystem::is_regular_file(path, unreadable)) {
-                return texts[path] = readTextFile(path);
-            }
-        }
-        return std::nullopt;
-    };
-}
-
-ScriptReading readingOf(std::string_view text, const std::filesystem::path& path, const Environment& variables,
-                        SourcedTexts& sourced, const std::set<std::string>& unblamed) {
-    const std::optional<ScriptReading> list = readFlagList(text, variables);
-    return list ? *list
-                : readShellScript(text, variables, slurmVariablesOf(text), sourcedFilesBeside(path, sourced), unblamed);
 }
 
 struct LaunchCommand {
@@ -93,65 +55,6 @@ LaunchCommand launchOf(const ScriptReading& reading) {
         }
     }
     return launch;
-}
-
-/// What the user gives, then what the script exports, then what stands in the command itself, as after env.
-Environment environmentOf(const ScriptReading& reading, std::string_view command, Environment given) {
-    for (std::size_t index = 0; index < reading.environments.size(); ++index) {
-        if (reading.commands[index].data() == command.data()) {
-            for (const auto& [name, value] : reading.environments[index]) {
-                given[name] = value;
-            }
-        }
-    }
-    for (const std::string_view word : splitAt(command, " ,")) {
-        if (const std::size_t name = shellNameLength(word); name > 0 && word.substr(name).starts_with('=')) {
-            given[std::string(word.substr(0, name))] = word.substr(name + 1);
-        }
-    }
-    return given;
-}
-
-std::string listed(const auto& names) {
-    return excerpt(fmt::format("{}", fmt::join(names, ", ")));
-}
-
-void noteGuesses(const ScriptReading& reading, const MegatronArgs& args, Patch& patch) {
-    std::set<std::string> assumed = reading.assumedUnset;
-    for (const MegatronArgs::Unknown& unknown : args.unknownNeeded()) {
-        std::ranges::for_each(unknown.variables, [&](const std::string& name) { assumed.erase(name); });
-    }
-    if (!assumed.empty()) {
-        patch.warn("",
-                   "branches that set values test {}, taken here as not set. If your launch sets one, give it too "
-                   "(option --env).",
-                   listed(assumed));
-    }
-    if (!reading.guessedLines.empty()) {
-        patch.warn("",
-                   "the test on line {} chooses settings, but cannot be decided without running it. A command is taken "
-                   "to succeed: check the values that it sets.",
-                   listed(reading.guessedLines));
-    }
-    if (!reading.missingFiles.empty()) {
-        patch.warn("", "it sources {}, which was not found beside it. Whatever is set there is missing here.",
-                   listed(reading.missingFiles));
-    }
-    std::vector<std::string> unused = reading.unusedVariables;
-    std::erase_if(unused, isAskedOfEnvironment);
-    if (!unused.empty()) {
-        patch.warn("",
-                   "the value given for {} has no effect: the file never reads it, or sets it itself. Change the "
-                   "setting instead.",
-                   listed(unused));
-    }
-    if (!reading.strayLines.empty()) {
-        patch.error(
-            "",
-            "line {} starts with a flag, so the shell would not pass it on. End the line before with a backslash, and "
-            "put no comment between them. The figures include it.",
-            reading.strayLines[0]);
-    }
 }
 
 /// A variable that nothing sets adds no flags, unless it may come from a file that is missing.
@@ -189,15 +92,19 @@ struct ScriptImport { // NOLINT(bugprone-exception-escape): Json's destructor al
 
 ScriptImport importScript(const Source& source, const ImportContext& context, const std::set<std::string>& unblamed) {
     SourcedTexts sourced;
-    const ScriptReading reading = readingOf(source.text(), source.path(), context.variables, sourced, unblamed);
+    const ScriptReading reading = readLaunchScript(source.text(), source.path(), context.variables, sourced, unblamed);
     auto [args, command, runs] = launchOf(reading);
     if (args.shapingFlags() == 0) {
         refuse("", "the script passes none of Megatron-LM's flags, such as --num-layers, to a command. {}",
                reading.missingFiles.empty()
                    ? "Give the file that holds them."
-                   : fmt::format("Put {}, which it sources, beside it.", excerpt(*reading.missingFiles.begin())));
+                   : fmt::format("Put {}, which it needs, beside it.", excerpt(*reading.missingFiles.begin())));
     }
-    addJobSize(source.text(), command, args);
+    std::string scripts = source.text(); // A wrapper may leave the #SBATCH lines to the script that it submits.
+    for (const auto& [path, text] : sourced) {
+        scripts.insert(0, text + '\n');
+    }
+    addJobSize(scripts, command, args);
     Patch patch = megatronPatch(source, args, context.whole);
     readMegatronLaunch(args, environmentOf(reading, command, context.variables), patch);
     for (const auto& [path, text] : sourced) {
@@ -248,9 +155,13 @@ std::vector<Patch> readMegatronScript(const Source& source, const ImportContext&
         patch.warn("",
                    "branches that set values test {}, taken here as not set. If your launch sets one, say so with "
                    "--env NAME=1; its real value is not needed.",
-                   listed(switches.withEffect));
+                   excerpt(fmt::format("{}", fmt::join(switches.withEffect, ", "))));
     }
-    noteGuesses(script.reading, script.args, patch);
+    std::set<std::string> askedFor;
+    for (const MegatronArgs::Unknown& unknown : script.args.unknownNeeded()) {
+        askedFor.insert(unknown.variables.begin(), unknown.variables.end());
+    }
+    noteGuesses(script.reading, askedFor, patch);
     noteUnknownFlags(script.reading, script.args, patch);
     judgeTypedFlags(script.args, patch);
     if (script.runs > 1) {
@@ -271,7 +182,7 @@ const Importer& megatronScriptImporter() {
 std::string editedMegatronScript(const Source& source, Assignments flags, const Environment& variables) {
     const auto read = [&](std::string_view text) {
         SourcedTexts sourced;
-        const ScriptReading reading = readingOf(text, source.path(), variables, sourced, {});
+        const ScriptReading reading = readLaunchScript(text, source.path(), variables, sourced, {});
         const std::string_view command = launchOf(reading).command;
         return ScriptLaunch{command.empty() ? fmt::format("{}", fmt::join(reading.values, " ")) : std::string(command),
                             environmentOf(reading, command, {})};
@@ -280,12 +191,22 @@ std::string editedMegatronScript(const Source& source, Assignments flags, const 
         return std::ranges::count(megatronOptions().json().at("priced"), Json(flag)) == 0;
     };
     return editedScript({source.text(),
-                         readFlagList(source.text(), variables).has_value(),
+                         isFlagList(source.text()),
                          read,
                          mayFollow,
                          {"--pipeline-model-parallel-size", "--tensor-model-parallel-size", "--global-batch-size",
                           "--micro-batch-size", "--seq-length", "--num-layers", "--hidden-size"}},
                         flags);
+}
+
+const Importer& anyScriptImporter() {
+    static constexpr Importer importer{
+        .name = "script",
+        .recognises = [](const Source& source) { return source.text().starts_with("#!"); },
+        .read = readMegatronScript,
+        .usesOtherLayers = true,
+        .isLastResort = true};
+    return importer;
 }
 
 } // namespace bubblescope

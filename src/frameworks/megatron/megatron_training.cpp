@@ -7,9 +7,7 @@ namespace {
 
 /// The flags that each add one module, as MindSpeed's do, count beside the list.
 void readMegatronModules(const MegatronArgs& args, bool isListed, Patch& patch) {
-    const std::string text = args.joined("--recompute-modules");
-    std::vector<std::string_view> modules = splitAt(text, " ,[]\"");
-    std::erase(modules, "");
+    std::vector<std::string> modules = args.words("--recompute-modules");
     const bool usesDefault = modules.empty() && (isListed || args.has("--moe-layer-recompute"));
     for (const auto& [flag, module] : {std::pair{"--moe-layer-recompute", "moe"},
                                        {"--recompute-norm", "layernorm"},

@@ -4,11 +4,9 @@
 #include <algorithm>
 
 namespace bubblescope {
-namespace {
 
-/// The flag's own name comes last.
-std::vector<std::pair<std::string, bool>> namesAndOppositesOf(const std::string& flag) {
-    std::vector<std::pair<std::string, bool>> names;
+PythonNames pythonNamesOf(const std::string& flag) {
+    PythonNames names;
     for (const std::string_view list : {"settings", "opposite"}) {
         for (const auto& item : megatronOptions().json().at(std::string(list)).items()) {
             if (item.value() == flag) {
@@ -22,13 +20,11 @@ std::vector<std::pair<std::string, bool>> namesAndOppositesOf(const std::string&
     return names;
 }
 
-} // namespace
-
 std::vector<Assignment> asPythonSettings(Assignments flags, const ConfigValue& root,
                                          const std::function<std::string(const std::string&)>& keyOf) {
     std::vector<Assignment> settings;
     for (const auto& [flag, value, written] : flags) {
-        auto names = namesAndOppositesOf(flag);
+        auto names = pythonNamesOf(flag);
         std::erase_if(names, [&](const auto& name) { return keyOf(name.first).empty(); });
         std::ranges::stable_partition(names, [&](const auto& name) { return root[keyOf(name.first)].isWritten(); });
         if (!flag.starts_with("--") || names.empty()) {
@@ -44,6 +40,18 @@ std::vector<Assignment> asPythonSettings(Assignments flags, const ConfigValue& r
         }
     }
     return settings;
+}
+
+void dropDerivedArgs(MegatronArgs& args) {
+    if (args.optional("--num-virtual-stages-per-pipeline-rank").word() == "1" ||
+        args.has("--pipeline-model-parallel-layout")) {
+        args.erase("--num-virtual-stages-per-pipeline-rank");
+    } else if (args.has("--num-virtual-stages-per-pipeline-rank")) {
+        args.erase("--num-layers-per-virtual-pipeline-stage");
+    }
+    if (!args.has("--num-virtual-stages-per-pipeline-rank") && !args.has("--pipeline-model-parallel-layout")) {
+        args.erase("--no-overlap-p2p-communication");
+    }
 }
 
 } // namespace bubblescope

@@ -50,6 +50,26 @@ void checkMindFormersLaunch(LaunchCheck& check) {
           "MindFormers does not train in FP8. Change {training.precision}."}});
 }
 
+/// Its operators run one by one, under HyperParallel's FSDP.
+constexpr Practice pyNativePractice{
+    .sharding = {.pytorch = true, .reducesInFp32 = true},
+    .overlaps = {.pipeline = false, .tensorBackward = false},
+    .kernels = {.launching = Launching::Eager, .fusedAccumulation = false, .keepsGradientStandIns = false},
+    .recompute = {.regathers = false}};
+
+void checkPyNativeLaunch(LaunchCheck& check) {
+    check.apply({{check.tp > 1 && !*check.parallel.sequenceParallel, "parallel.sequence_parallel",
+                  "{parallel.tp} needs {parallel.sequence_parallel}. Turn it on."},
+                 {*check.parallel.zeroStage == 1 && check.dp > 1, "parallel.zero_stage",
+                  "PyNative has no ZeRO-1: FSDP shards the gradients too. Use stage 0, 2 or 3."},
+                 {check.ep() > 1 && check.expertTp() > 1, "parallel.expert_tp",
+                  "{parallel.ep} keeps each expert whole. Set {parallel.expert_tp} to 1."},
+                 {check.recomputes(RecomputeMode::Select), "training.recompute",
+                  "only whole layers can be recomputed here. Change {training.recompute}."},
+                 {*check.training.precision == Precision::Fp8, "training.precision",
+                  "MindFormers does not train in FP8. Change {training.precision}."}});
+}
+
 void mendMindFormersLaunch(Scenario& scenario) {
     if (scenario.launch) {
         scenario.launch->options.erase("pipeline_scheduler");
@@ -60,7 +80,7 @@ void mendMindFormersLaunch(Scenario& scenario) {
 
 const FrameworkFolder& mindFormersFolder() {
     static const FrameworkFolder folder{
-        {&mindFormersImporter(), &hyperParallelImporter()},
+        {&mindFormersImporter(), &hyperParallelImporter(), &pyNativeImporter()},
         {{.name = "mindformers",
           .title = "MindFormers",
           .schedules = {"1f1b", "interleaved-mindspore", "interleaved-less-memory", "dualpipev", "gpipe"},
@@ -72,10 +92,19 @@ const FrameworkFolder& mindFormersFolder() {
           .checkLaunch = checkMindFormersLaunch,
           .dialect = &mindFormersDialect(),
           .isDefaultOn = {CollectiveLibrary::Hccl},
-          .mendLaunch = mendMindFormersLaunch}},
+          .mendLaunch = mendMindFormersLaunch},
+         {.name = "mindformers-pynative",
+          .title = "MindFormers PyNative",
+          .schedules = {"1f1b", "interleaved-pytorch", "gpipe"},
+          .practice = pyNativePractice,
+          .abilities = {.fp4 = false, .offloadsOptimizer = false},
+          .isMeasured = false,
+          .checkLaunch = checkPyNativeLaunch,
+          .dialect = &pyNativeDialect()}},
         nullptr,
         {{&mindFormersImporter(), &mindFormersDialect(), editedMindFormersConfig},
-         {&hyperParallelImporter(), &hyperParallelDialect(), editedHyperParallelConfig}}};
+         {&hyperParallelImporter(), &hyperParallelDialect(), editedHyperParallelConfig},
+         {&pyNativeImporter(), &pyNativeDialect(), editedYamlFile}}};
     return folder;
 }
 

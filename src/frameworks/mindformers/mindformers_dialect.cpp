@@ -174,10 +174,6 @@ std::vector<Topic> mindFormersKeys(const ExportPlan& plan) {
             {{"model.model_config.use_flash_attention", *training.flashAttention}}};
 }
 
-std::string yamlToPaste(const ExportPlan& /*plan*/, Assignments settings) {
-    return editedYaml("", settingsToSpell(settings, true));
-}
-
 std::vector<Topic> hyperParallelKeys(const ExportPlan& plan) {
     const Layout& layout = plan.layout;
     const Parallel& parallel = plan.scenario.parallel;

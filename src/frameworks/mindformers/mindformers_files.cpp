@@ -105,19 +105,26 @@ std::vector<std::string> selectPatternsIn(const ConfigValue& root) {
     return patterns;
 }
 
-std::string mindFormersFile(const ExportPlan& plan, Assignments settings) {
-    const Model& model = plan.wholeModel();
-    const bool isMcore = usesMcoreModel(plan.scenario);
+Topic mindFormersModelKeys(const Model& model, bool isMcore, const std::string& prefix) {
     auto keys = isMcore ? mcoreModelKeys(model) : legacyModelKeys(model);
     keys.insert(keys.end(), {{"hidden_size", model.hidden.value_or(0)},
                              {"intermediate_size", model.ffnHidden.value_or(4 * model.hidden.value_or(0))},
                              {"vocab_size", model.vocab.value_or(0)},
                              {"tie_word_embeddings", *model.tiedEmbeddings}});
+    Topic topic;
+    for (const auto& [key, value] : keys) {
+        topic.push_back({prefix + key, value});
+    }
+    return topic;
+}
+
+std::string mindFormersFile(const ExportPlan& plan, Assignments settings) {
+    const Model& model = plan.wholeModel();
+    const bool isMcore = usesMcoreModel(plan.scenario);
+
     std::vector<Assignment> all{{"parallel.enable_alltoall", valueIf(plan.hasExperts() || plan.layout.cp > 1)}};
     all.insert(all.end(), settings.begin(), settings.end());
-    for (const auto& [key, value] : keys) {
-        all.push_back({"model.model_config." + key, value});
-    }
+    std::ranges::move(mindFormersModelKeys(model, isMcore, "model.model_config."), std::back_inserter(all));
     all.push_back({"model.arch.type", valueIf(!isMcore, "LlamaForCausalLM")});
     return editedYaml(skeleton, settingsToSpell(all, false));
 }

@@ -4,6 +4,7 @@
 #include "frameworks/mindformers/offset_plan.h"
 #include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
+#include "model/huggingface/adapter_import.h"
 #include "model/huggingface/config_shape.h"
 #include "scenario/importer.h"
 
@@ -14,7 +15,10 @@ namespace bubblescope {
 namespace {
 
 bool isMindFormersConfig(const Source& source) {
-    return static_cast<bool>(source.root().firstOf({"parallel_config", "model.model_config", "runner_config"})) ||
+    return static_cast<bool>(source.root().firstOf({"parallel_config", "runner_config", "model.arch"})) ||
+           (source.root()["model.model_config"].firstOf(
+                {"type", "model_type", "offset", "pp_interleave_num", "seq_length", "num_layers"}) &&
+            !source.root()["parallelism"]) ||
            (source.root()["recompute_config"] && !source.root()["pipeline_config"]);
 }
 
@@ -100,6 +104,18 @@ ConfigValue sequenceLengthWithin(const ConfigValue& section) {
     return {};
 }
 
+/// The modules are a regular expression such as '.*wq|.*wv'.
+void readMindFormersAdapters(const ConfigValue& pet, Patch& patch) {
+    if (pet["pet_type"].word() != "lora") {
+        return patch.unpriced(pet, "It trains adapters of another kind than LoRA.");
+    }
+    patch.copyCount("training.lora.rank", pet["lora_rank"], 8);
+    std::string pattern = pet["target_modules"].text();
+    std::erase_if(pattern, [](char sign) { return sign == '.' || sign == '*'; });
+    const Json modules = splitAt(pattern, "|");
+    copyLoraTargets({&modules, pet["target_modules"].name()}, patch);
+}
+
 void readMindFormersTraining(const ConfigValue& root, Patch& patch) {
     const ConfigValue model = root["model.model_config"];
     patch.set("training.framework", "mindformers", "its format");
@@ -108,6 +124,7 @@ void readMindFormersTraining(const ConfigValue& root, Patch& patch) {
     const auto microBatch = patch.copyCount("training.micro_batch", root["runner_config.batch_size"]);
     readMindFormersTypes(model, patch);
     readMindFormersRouting(root, patch);
+    readMindFormersAdapters(model["pet_config"], patch);
     if (const ConfigValue repeats = root["recompute_config.mp_comm_recompute"]; !repeats.flag(true)) {
         patch.set("training.recompute_tp_traffic", false, repeats);
     }

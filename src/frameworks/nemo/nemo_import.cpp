@@ -3,7 +3,7 @@
 #include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/megatron/megatron_patch.h"
 #include "frameworks/nemo/interpolation.h"
-#include "frameworks/nemo/nemo_edit.h"
+#include "frameworks/nemo/nemo_files.h"
 #include "scenario/importer.h"
 
 namespace bubblescope {
@@ -27,9 +27,10 @@ public:
         addArchitecture();
         addOptimiser();
         addDefaults();
+        addFineTuning();
     }
 
-    [[nodiscard]] const MegatronArgs& args() const { return m_args; }
+    [[nodiscard]] MegatronArgs& args() { return m_args; }
 
 private:
     std::string wordAt(const std::string& key) {
@@ -95,6 +96,26 @@ private:
         }
     }
 
+    void addFineTuning() {
+        if (wordAt("model.peft.peft_scheme") == "lora") {
+            const std::string modules = "model.peft.lora_tuning.target_modules";
+            const Json given = m_values.valueAt(modules);
+            copy("lora_r", "model.peft.lora_tuning.adapter_dim");
+            m_args.set("--lora-target-modules",
+                       given.is_null()                                    ? Json("attention_qkv")
+                       : wordAt(modules).find("all") != std::string::npos ? Json("all-linear")
+                                                                          : given,
+                       modules);
+        }
+        if (!m_args.has("--encoder-seq-length") && !m_args.has("--seq-length")) {
+            copy("seq_length", "model.data.train_ds.max_seq_length");
+        }
+        if (wordAt("model.data.train_ds.pad_to_max_length") == "false" &&
+            wordAt("model.data.train_ds.packed_sequence") != "true") {
+            m_args.set("--variable-seq-lengths", true, "model.data.train_ds.pad_to_max_length");
+        }
+    }
+
     void addOptimiser() {
         if (wordAt("model.optim.name").find("distributed") != std::string::npos) {
             m_args.set("--use-distributed-optimizer", true, "model.optim.name");
@@ -136,8 +157,13 @@ void judgeNemoKeys(const ConfigValue& root, const MegatronArgs& args, Patch& pat
 }
 
 std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& context) {
-    const ConfigValue root = source.root();
-    const NemoSettings settings(root.json(), context.variables);
+    return {nemoPatch(source, source.root(), context)};
+}
+
+} // namespace
+
+Patch nemoPatch(const Source& source, const ConfigValue& root, const ImportContext& context) {
+    NemoSettings settings(root.json(), context.variables);
     Patch patch = megatronPatch(source, settings.args(), context.whole);
     markAsOfOtherRelease(patch);
     judgeNemoKeys(root, settings.args(), patch);
@@ -146,16 +172,12 @@ std::vector<Patch> readNemoConfig(const Source& source, const ImportContext& con
         patch.set("model.name", name.text(), name);
     }
 
-    return {patch};
+    return patch;
 }
 
-} // namespace
-
-const FrameworkFolder& nemoFolder() {
+const Importer& nemoImporter() {
     static constexpr Importer importer{"NeMo YAML", isNemoConfig, readNemoConfig, true};
-    static const FrameworkFolder folder{.importers = {&importer},
-                                        .writable = {{&importer, &megatronDialect(), editedNemoConfig}}};
-    return folder;
+    return importer;
 }
 
 } // namespace bubblescope

@@ -1,4 +1,5 @@
 #include "frameworks/launch_check.h"
+#include "frameworks/torchtitan/torchtitan_files.h"
 #include "syntax/edit/document_edit.h"
 
 #include <algorithm>
@@ -79,13 +80,34 @@ void checkTorchtitanModel(LaunchCheck& check, const Model& model) {
           "parallelism."}});
 }
 
-/// The rules are those of v0.2.2.
+/// Those of commit b5bcd76c that differ from v0.2.2's.
+void checkTorchtitanMain(LaunchCheck& check) {
+    const Training& training = check.training;
+    const bool captures = *training.cudaGraphs != CudaGraphs::None;
+    const std::int64_t cuts = (*check.parallel.sequenceParallel ? check.tp : 1) * (check.cp > 1 ? 2 * check.cp : 1);
+    check.apply(
+        {{check.pp > 1 && check.scenario.model && *check.scenario.model->tiedEmbeddings, "parallel.pp",
+          "torchtitan ties weights only without a pipeline. Set {parallel.pp} to 1."},
+         {captures && check.pp > 1, "training.cuda_graphs",
+          "torchtitan captures no CUDA graphs in a pipeline. Set training.disable_cuda_graphs."},
+         {captures && check.ep() > 1 && !sendsByNode(*training.moeDispatcher), "training.cuda_graphs",
+          "the standard dispatcher waits for the host, so it cannot be captured. Set training.disable_cuda_graphs."},
+         {check.ep() > 1 && check.expertTp() > 1, "parallel.expert_tp",
+          "with {parallel.ep}, torchtitan keeps each expert whole. Set {parallel.expert_tp} to 1."},
+         {std::int64_t{training.seqLen.value_or(0)} * *training.microBatch % cuts != 0, "training.seq_len",
+          "a micro-batch's tokens must divide by {parallel.tp}, times twice {parallel.cp}. Change them."}});
+}
+
+/// The rules are those of v0.2.2, unless the file is for main.
 void checkTorchtitanLaunch(LaunchCheck& check) {
     checkPytorchPipeline(check);
     if (check.schedule() == "1f1b") {
         check.requireMicrobatches(check.pp, "PyTorch's 1F1B");
     }
-    if (check.scenario.model) {
+    const bool isMain = isForTorchtitanMain(check.scenario);
+    if (isMain) {
+        checkTorchtitanMain(check);
+    } else if (check.scenario.model) {
         checkTorchtitanModel(check, *check.scenario.model);
     }
     const Training& training = check.training;
@@ -102,7 +124,7 @@ void checkTorchtitanLaunch(LaunchCheck& check) {
                   "{parallel.zero_group} must hold the cp ranks and divide the replicas. Change it."},
                  {check.dp && check.ep() > 1 && group * check.tp % (check.ep() * check.expertTp()) != 0, "parallel.ep",
                   "{parallel.ep} x {parallel.expert_tp} must divide the shard degree x cp x tp. Lower it."},
-                 {check.tp > 1 && !*check.parallel.sequenceParallel, "parallel.sequence_parallel",
+                 {!isMain && check.tp > 1 && !*check.parallel.sequenceParallel, "parallel.sequence_parallel",
                   "torchtitan's tensor parallelism always includes sequence parallelism. Turn "
                   "{parallel.sequence_parallel} on."},
                  {check.hasExperts() && check.expertTp() != check.tp && (check.ep() == 1 || check.expertTp() != 1),
@@ -118,7 +140,7 @@ void checkTorchtitanLaunch(LaunchCheck& check) {
                  {*training.precision == Precision::Fp16, "training.precision",
                   "torchtitan computes in bf16 or fp32. Change {training.precision}."}});
     check.applyOfRelease(
-        {{training.seqLen.value_or(0) % (2 * check.tp * check.cp) != 0, "training.seq_len",
+        {{!isMain && training.seqLen.value_or(0) % (2 * check.tp * check.cp) != 0, "training.seq_len",
           "{training.seq_len} must divide by twice {parallel.tp} x {parallel.cp}. Change it."},
          {training.overlap.tp == true && check.tp > 1 && !*training.compiled, "training.overlap.tp",
           "{training.overlap.tp} needs a compiled model. Turn {training.compiled} on, or the overlap off."},
@@ -136,19 +158,16 @@ std::string editedTorchtitanConfig(const Source& source, Assignments settings,
         refuse("", "has the keys of a torchtitan from before [parallelism], which would not know the new ones. Use "
                    "--complete for a file of v0.2.2.");
     }
-    return editedToml(source.text(), settings);
+    return source.syntax() == Syntax::Toml ? editedToml(source.text(), settings) : editedJson(source.text(), settings);
 }
 
 } // namespace
-
-const Importer& torchtitanImporter();
-const ExportDialect& torchtitanDialect();
 
 const FrameworkFolder& torchtitanFolder() {
     static const std::vector<std::string_view> schedules{"1f1b",      "interleaved-pytorch", "interleaved-zb", "zbv",
                                                          "dualpipev", "looped-bfs",          "gpipe"};
     static const FrameworkFolder folder{
-        {&torchtitanImporter()},
+        {&torchtitanMainImporter(), &torchtitanImporter()},
         {{.name = "torchtitan",
           .title = "torchtitan",
           .schedules = schedules,
@@ -172,7 +191,9 @@ const FrameworkFolder& torchtitanFolder() {
           .hasPerOperatorRecompute = true,
           .checkLaunch = checkPytorchPipeline}},
         nullptr,
-        {{&torchtitanImporter(), &torchtitanDialect(), editedTorchtitanConfig}}};
+        {{&torchtitanImporter(), &torchtitanDialect(), editedTorchtitanConfig},
+         {&torchtitanMainImporter(), &torchtitanMainDialect(), editedTorchtitanConfig}},
+        {&torchtitanLog()}};
     return folder;
 }
 

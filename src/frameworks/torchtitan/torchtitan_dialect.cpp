@@ -1,4 +1,5 @@
 #include "frameworks/export_dialect.h"
+#include "frameworks/torchtitan/torchtitan_files.h"
 #include "frameworks/torchtitan/torchtitan_flavors.h"
 #include "frameworks/torchtitan/torchtitan_pipeline.h"
 #include "frameworks/torchtitan/torchtitan_schedules.h"
@@ -24,42 +25,7 @@ std::vector<LayerPlan> torchtitanRecomputePlans(const ExportPlan& plan) {
     return plans;
 }
 
-void adaptToTorchtitan(Scenario& scenario, Diagnostics& notes) {
-    Parallel& parallel = scenario.parallel;
-    const Layout layout = resolveLayout(scenario);
-    const int replicas = layout.dp * layout.cp;
-    if ((*parallel.zeroStage == 1 && replicas > 1) ||
-        (*parallel.zeroStage == 0 && replicas > 1 && layout.tp * layout.pp() * layout.cp * layout.ep > 1)) {
-        notes.push_back(warning("parallel.zero_stage",
-                                "torchtitan has no ZeRO stage {} here: FSDP shards the gradients too.",
-                                *parallel.zeroStage));
-        parallel.zeroStage = 2;
-    }
-    if (const auto group = parallel.zeroGroup;
-        group && *group < replicas && (replicas % *group != 0 || *group % layout.cp != 0)) {
-        notes.push_back(
-            warning("parallel.zero_group",
-                    "torchtitan needs groups that hold the cp ranks and divide the replicas, so it shards over all."));
-        parallel.zeroGroup.reset();
-    }
-    if (layout.tp > 1 && !*parallel.sequenceParallel) {
-        notes.push_back(warning("parallel.sequence_parallel",
-                                "torchtitan's tensor parallelism always includes sequence parallelism."));
-        parallel.sequenceParallel = true;
-    }
-    if (layout.expertTp != layout.tp && (layout.ep == 1 || layout.expertTp != 1)) {
-        notes.push_back(
-            warning("parallel.expert_tp",
-                    "torchtitan splits an expert over all the tp ranks or, with expert parallelism, over one."));
-        parallel.expertTp.reset();
-    }
-    if (layout.cp > 1 && *scenario.training.cpMode == ContextMode::AllToAll) {
-        notes.push_back(warning("training.cp_mode", "torchtitan's context parallelism is ring attention."));
-        scenario.training.cpMode.reset();
-    }
-}
-
-Json titanModelParts(const LayerPlan& stages) {
+Json titanModelParts(const LayerPlan& stages, std::string_view outputModule) {
     Json parts = Json::array();
     int next = 0;
     for (const StagePlan& stage : stages) {
@@ -70,11 +36,11 @@ Json titanModelParts(const LayerPlan& stages) {
         }
     }
     parts.back().push_back("norm");
-    parts.back().push_back("output");
+    parts.back().push_back(outputModule);
     return parts;
 }
 
-Topic titanSplitKeys(const ExportPlan& plan) {
+Topic titanSplitKeys(const ExportPlan& plan, std::string_view outputModule) {
     if (plan.stages.empty() || plan.layout.pp() == 1) {
         return {};
     }
@@ -82,7 +48,7 @@ Topic titanSplitKeys(const ExportPlan& plan) {
     return {{"parallelism.pipeline_parallel_layers_per_stage", valueIf(isEven, plan.stages[0].layers())},
             {"parallelism.pipeline_parallel_first_stage_less_layers", valueIf(isEven, 0)},
             {"parallelism.pipeline_parallel_last_stage_less_layers", valueIf(isEven, 0)},
-            {"parallelism.module_fqns_per_model_part", isEven ? Json() : titanModelParts(plan.stages)},
+            {"parallelism.module_fqns_per_model_part", isEven ? Json() : titanModelParts(plan.stages, outputModule)},
             {"parallelism.pipeline_parallel_split_points", nullptr}};
 }
 
@@ -164,39 +130,25 @@ Topic titanExpertKeys(const ExportPlan& plan) {
 }
 
 std::vector<Topic> torchtitanKeys(const ExportPlan& plan) {
-    const Layout& layout = plan.layout;
     const Training& training = plan.scenario.training;
-    const auto* const schedule =
-        std::ranges::find(torchtitanSchedules, layout.schedule->name, &TorchtitanSchedule::name);
-    return {
-        titanBatchKeys(plan),
-        training.seqLen ? Topic{{"training.seq_len", *training.seqLen}} : Topic(),
-        {withDefault("training.mixed_precision_param", *training.precision == Precision::Fp32 ? "float32" : "bfloat16",
-                     "bfloat16"),
-         withDefault("training.dtype", *training.masterDtype == Precision::Bf16 ? "bfloat16" : "float32", "float32")},
-        {{"model.converters",
-          valueIf(
-              *training.precision == Precision::Fp8,
-              Json::array({training.fp8Recipe == Fp8Recipe::Mxfp8 ? "quantize.linear.mx" : "quantize.linear.float8"}))},
-         {"quantize.linear.float8.recipe_name",
-          valueIf(*training.precision == Precision::Fp8 && training.fp8Recipe == Fp8Recipe::Rowwise, "rowwise")}},
-        titanDataParallelKeys(plan),
-        {withDefault("parallelism.tensor_parallel_degree", layout.tp, 1)},
-        {withDefault("parallelism.enable_async_tensor_parallel", training.overlap.tp == true && layout.tp > 1, false)},
-        {withDefault("parallelism.context_parallel_degree", layout.cp, 1)},
-        titanExpertKeys(plan),
-        {withDefault("parallelism.pipeline_parallel_degree", layout.pp(), 1)},
-        layout.pp() > 1 && schedule != torchtitanSchedules.end()
-            ? Topic{{"parallelism.pipeline_parallel_schedule", schedule->theirName},
-                    {"parallelism.pipeline_parallel_schedule_csv", nullptr}}
-            : Topic(),
-        titanSplitKeys(plan),
-        titanRecomputeKeys(plan),
-        titanCompileKeys(training)};
+    const bool isFp8 = *training.precision == Precision::Fp8;
+    std::vector<Topic> topics{titanBatchKeys(plan),
+                              training.seqLen ? Topic{{"training.seq_len", *training.seqLen}} : Topic(),
+                              {{"model.converters", valueIf(isFp8, Json::array({training.fp8Recipe == Fp8Recipe::Mxfp8
+                                                                                    ? "quantize.linear.mx"
+                                                                                    : "quantize.linear.float8"}))},
+                               {"quantize.linear.float8.recipe_name",
+                                valueIf(isFp8 && training.fp8Recipe == Fp8Recipe::Rowwise, "rowwise")}}};
+    std::ranges::move(torchtitanLayoutKeys(plan, "output"), std::back_inserter(topics));
+    topics.insert(topics.end(), {{withDefault("parallelism.enable_async_tensor_parallel",
+                                              training.overlap.tp == true && plan.layout.tp > 1, false)},
+                                 titanExpertKeys(plan),
+                                 titanRecomputeKeys(plan)});
+    return topics;
 }
 
 std::string torchtitanText(const ExportPlan& plan, Assignments settings) {
-    const bool splits = !titanSplitKeys(plan).empty();
+    const bool splits = !plan.stages.empty() && plan.layout.pp() > 1;
     return (splits ? "# Remove the other keys on the layer split from [parallelism].\n" : "") +
            editedToml("", settingsToSpell(settings, true));
 }
@@ -222,6 +174,62 @@ steps = 100  # PLACEHOLDER
 
 } // namespace
 
+void adaptToTorchtitan(Scenario& scenario, Diagnostics& notes) {
+    Parallel& parallel = scenario.parallel;
+    const Layout layout = resolveLayout(scenario);
+    const int replicas = layout.dp * layout.cp;
+    if ((*parallel.zeroStage == 1 && replicas > 1) ||
+        (*parallel.zeroStage == 0 && replicas > 1 && layout.tp * layout.pp() * layout.cp * layout.ep > 1)) {
+        notes.push_back(warning("parallel.zero_stage",
+                                "torchtitan has no ZeRO stage {} here: FSDP shards the gradients too.",
+                                *parallel.zeroStage));
+        parallel.zeroStage = 2;
+    }
+    if (const auto group = parallel.zeroGroup;
+        group && *group < replicas && (replicas % *group != 0 || *group % layout.cp != 0)) {
+        notes.push_back(
+            warning("parallel.zero_group",
+                    "torchtitan needs groups that hold the cp ranks and divide the replicas, so it shards over all."));
+        parallel.zeroGroup.reset();
+    }
+    if (layout.tp > 1 && !*parallel.sequenceParallel && !isForTorchtitanMain(scenario)) {
+        notes.push_back(warning("parallel.sequence_parallel",
+                                "torchtitan's tensor parallelism always includes sequence parallelism."));
+        parallel.sequenceParallel = true;
+    }
+    if (layout.expertTp != layout.tp && (layout.ep == 1 || layout.expertTp != 1)) {
+        notes.push_back(
+            warning("parallel.expert_tp",
+                    "torchtitan splits an expert over all the tp ranks or, with expert parallelism, over one."));
+        parallel.expertTp.reset();
+    }
+    if (layout.cp > 1 && *scenario.training.cpMode == ContextMode::AllToAll) {
+        notes.push_back(warning("training.cp_mode", "torchtitan's context parallelism is ring attention."));
+        scenario.training.cpMode.reset();
+    }
+}
+
+std::vector<Topic> torchtitanLayoutKeys(const ExportPlan& plan, std::string_view outputModule) {
+    const Layout& layout = plan.layout;
+    const Training& training = plan.scenario.training;
+    const auto* const schedule =
+        std::ranges::find(torchtitanSchedules, layout.schedule->name, &TorchtitanSchedule::name);
+    return {
+        {withDefault("training.mixed_precision_param", *training.precision == Precision::Fp32 ? "float32" : "bfloat16",
+                     "bfloat16"),
+         withDefault("training.dtype", *training.masterDtype == Precision::Bf16 ? "bfloat16" : "float32", "float32")},
+        titanDataParallelKeys(plan),
+        {withDefault("parallelism.tensor_parallel_degree", layout.tp, 1)},
+        {withDefault("parallelism.context_parallel_degree", layout.cp, 1)},
+        {withDefault("parallelism.pipeline_parallel_degree", layout.pp(), 1)},
+        layout.pp() > 1 && schedule != torchtitanSchedules.end()
+            ? Topic{{"parallelism.pipeline_parallel_schedule", schedule->theirName},
+                    {"parallelism.pipeline_parallel_schedule_csv", nullptr}}
+            : Topic(),
+        titanSplitKeys(plan, outputModule),
+        titanCompileKeys(training)};
+}
+
 const ExportDialect& torchtitanDialect() {
     static const ExportDialect dialect{
         .key = "torchtitan",
@@ -235,7 +243,10 @@ const ExportDialect& torchtitanDialect() {
         .adapt = adaptToTorchtitan,
         .topics = torchtitanKeys,
         .text = torchtitanText,
-        .wholeText = torchtitanFile};
+        .wholeText = torchtitanFile,
+        .ofRelease = [](const Scenario& scenario) -> const ExportDialect& {
+            return isForTorchtitanMain(scenario) ? torchtitanMainDialect() : torchtitanDialect();
+        }};
     return dialect;
 }
 

@@ -1,17 +1,33 @@
 #include "base/text.h"
 #include "frameworks/option_table.h"
 #include "frameworks/pipeline_patch.h"
+#include "frameworks/torchtitan/torchtitan_files.h"
 #include "frameworks/torchtitan/torchtitan_flavors.h"
 #include "frameworks/torchtitan/torchtitan_pipeline.h"
 #include "scenario/importer.h"
 #include "scenario/layering.h"
 
+#include <cmath>
+
 namespace bubblescope {
 namespace {
 
 bool isTorchtitanConfig(const Source& source) {
+    if (source.syntax() == Syntax::JsonText) {
+        return source.root()
+            .firstOf({"model.flavor", "parallelism.tensor_parallel_degree", "parallelism.pipeline_parallel_degree"})
+            .isWritten();
+    }
     return source.syntax() == Syntax::Toml &&
            source.root().firstOf({"model.flavor", "parallelism", "experimental", "job", "activation_checkpoint"});
+}
+
+bool countsTokens(const ConfigValue& root) {
+    return static_cast<bool>(root["training.num_tokens_per_microbatch_per_dp_rank"]);
+}
+
+bool isTorchtitanMainDump(const Source& source) {
+    return source.syntax() == Syntax::JsonText && (source.root()["model_spec.flavor"] || countsTokens(source.root()));
 }
 
 void readTitanModel(const ConfigValue& section, const Scenario& whole, Patch& patch) {
@@ -102,6 +118,52 @@ void readTitanBatch(const ConfigValue& root, const Scenario& whole, Patch& patch
     }
 }
 
+/// Main counts tokens. A micro-batch of fewer than a whole context is one shorter sequence.
+void readTitanTokens(const ConfigValue& root, const Scenario& whole, Patch& patch) {
+    const ConfigValue inMicroBatch = root["training.num_tokens_per_microbatch_per_dp_rank"];
+    const ConfigValue context = root["training.max_context_length"];
+    const ConfigValue inStep = root["training.num_tokens_per_train_step"];
+    const ConfigValue count = root["parallelism.num_pp_microbatches"];
+    const int tokens = inMicroBatch.integer(1);
+    const int sequences = 1 + ((tokens - 1) / context.integerOr(2048, 1));
+    patch.set("training.seq_len", tokens / sequences, context);
+    patch.set("training.micro_batch", sequences, inMicroBatch);
+    const bool hasPipeline = patch.countAt("parallel.pp") > 1;
+    const int inRun = hasPipeline ? count.integerOr(1, 1) : 1;
+    const double round = static_cast<double>(tokens) * inRun * replicasIn(whole).value_or(1);
+    const bool repeats = inStep.numberOr(-1) > 0 && inStep.number() != round;
+    patch.set("parallel.microbatches", repeats ? Json() : Json(inRun), count);
+    patch.set("parallel.microbatches_per_run", repeats && hasPipeline ? Json(inRun) : Json(), count);
+    if (repeats) {
+        patch.set("training.global_batch", std::ceil(inStep.number() / tokens) * sequences, inStep);
+    }
+    if (repeats && replicasIn(whole) && std::fmod(inStep.number(), round) != 0) {
+        patch.error("training.global_batch",
+                    "{} must be a multiple of the {} tokens that all replicas take at once. Change it.", inStep.name(),
+                    round);
+    }
+}
+
+void readTitanMain(const ConfigValue& root, Patch& patch) {
+    readTitanModelSpec(root["model_spec"], patch);
+    patch.copyCount("training.loss_chunks", root["loss.num_chunks"], 1);
+    if (const ConfigValue cuts = root["parallelism.enable_sequence_parallel"]; !cuts.flag(true)) {
+        patch.set("parallel.sequence_parallel", false, cuts);
+    }
+    if (const ConfigValue disabled = root["training.disable_cuda_graphs"]; !disabled.flag(true)) {
+        patch.set("training.cuda_graphs", "step", disabled);
+    }
+    for (const ConfigValue& group : root["optimizer.param_groups"].items()) {
+        if (const ConfigValue name = group["optimizer_name"]; name && !name.word().starts_with("adam")) {
+            patch.unpriced(name, "It chooses an optimiser whose state and update differ from Adam's.");
+        }
+    }
+    if (root["model_spec.model"] && patch.at("training.compiled") == true && patch.at("training.precision") != "fp8") {
+        patch.warn("training.precision",
+                   "a dump does not show the MXFP8 and NVFP4 converters. If the run has one, set this key.");
+    }
+}
+
 void readTitanNumerics(const ConfigValue& root, Patch& patch) {
     const ConfigValue training = root["training"];
     patch.set("training.precision", "bf16", training["mixed_precision_param"]);
@@ -159,25 +221,44 @@ void readTitanExperts(const ConfigValue& root, Patch& patch) {
 
 void readTitanLaunch(const ConfigValue& root, Patch& patch) {
     Json options;
-    for (const std::string_view key : {"model.name", "model.flavor", "quantize.linear.float8.recipe_name"}) {
+    for (const std::string_view key :
+         {"model.name", "model.flavor", "model_spec.name", "model_spec.flavor", "quantize.linear.float8.recipe_name"}) {
         if (const ConfigValue value = root[key]) {
             options[std::string(key.substr(key.rfind('.') + 1))] = excerpt(value.word());
         }
     }
+    if (countsTokens(root)) {
+        options["release"] = "main";
+    }
     patch.set("launch.options", options, "its keys");
     if (root.firstOf(
-            {"training.batch_size", "training.data_parallel_degree", "experimental.pipeline_parallel_degree"})) {
+            {"training.batch_size", "training.data_parallel_degree", "experimental.pipeline_parallel_degree"}) ||
+        (root["model_spec"] && !countsTokens(root))) {
         patch.set("launch.other_release", true, "its keys");
     }
 }
 
 std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContext& context) {
-    const ConfigValue root = source.root();
+    Patch patch = torchtitanPatch(source, source.root(), context.whole);
+    const OptionTable& table = torchtitanOptions();
+    table.judge(table.optionsIn(source.root()),
+                source.syntax() == Syntax::Toml ? Strangers::Corrected : Strangers::Listed, patch);
+    return {patch};
+}
+
+} // namespace
+
+const OptionTable& torchtitanOptions() {
+    static const OptionTable table("torchtitan");
+    return table;
+}
+
+Patch torchtitanPatch(const Source& source, const ConfigValue& root, const Scenario& whole) {
     Patch patch(source.name());
     patch.set("training.framework", "torchtitan", "its format");
     patch.set("parallel.zero_engine", nullptr, "");
-    readTitanModel(root["model"], context.whole, patch);
-    readTorchtitanPipeline(root, context.whole, patch);
+    readTitanModel(root["model"], whole, patch);
+    readTorchtitanPipeline(root, whole, patch);
     const ConfigValue tensor = torchtitanKey(root, "tensor_parallel_degree");
     const int tp = patch.copyCount("parallel.tp", tensor, 1);
     patch.set("parallel.sequence_parallel", tp > 1, tensor);
@@ -185,26 +266,38 @@ std::vector<Patch> readTorchtitanConfig(const Source& source, const ImportContex
     if (patch.copyCount("parallel.ep", torchtitanKey(root, "expert_parallel_degree"), 1) > 1) {
         patch.copyCount("parallel.expert_tp", torchtitanKey(root, "expert_tensor_parallel_degree"), 1);
     }
-    readTitanDataParallel(root, context.whole, patch);
-    readTitanBatch(root, context.whole, patch);
-    patch.copyCount("training.seq_len", root["training.seq_len"], 2048);
+    readTitanDataParallel(root, whole, patch);
+    if (countsTokens(root)) {
+        readTitanTokens(root, whole, patch);
+    } else {
+        readTitanBatch(root, whole, patch);
+        patch.copyCount("training.seq_len", root["training.seq_len"], 2048);
+    }
     readTitanNumerics(root, patch);
-    patch.copyFlag("training.overlap.tp", torchtitanKey(root, "enable_async_tensor_parallel"), false);
+    patch.copyFlag(
+        "training.overlap.tp",
+        torchtitanKey(root, "enable_async_tensor_parallel").otherwise(root["compile.enable_async_tensor_parallel"]),
+        false);
     readTitanExperts(root, patch);
     if (!root.firstOf(
             {"training.batch_size", "training.data_parallel_degree"})) { // Older releases always stopped early.
         patch.copyFlag("training.recompute_stops_early", root["activation_checkpoint.early_stop"], false);
     }
+    if (root["model_spec"] || countsTokens(root)) {
+        readTitanMain(root, patch);
+    }
     readTitanLaunch(root, patch);
-    static const OptionTable table("torchtitan");
-    table.judge(table.optionsIn(root), Strangers::Corrected, patch);
-    return {patch};
+    return patch;
 }
 
-} // namespace
-
 const Importer& torchtitanImporter() {
-    static constexpr Importer importer{"torchtitan TOML", isTorchtitanConfig, readTorchtitanConfig, true};
+    static constexpr Importer importer{"torchtitan TOML or JSON", isTorchtitanConfig, readTorchtitanConfig, true};
+    return importer;
+}
+
+const Importer& torchtitanMainImporter() {
+    static constexpr Importer importer{"JSON dump of torchtitan's Python config", isTorchtitanMainDump,
+                                       readTorchtitanConfig, true};
     return importer;
 }
 

@@ -66,11 +66,13 @@ TitanStages stagesByModules(const ConfigValue& parts, std::optional<int> layers,
     const auto lacks = [&](const Json& part, const char* module) {
         return !part.is_array() || std::ranges::count(part, Json(module)) == 0;
     };
-    if (parts.json().is_array() && (lacks(parts.json().front(), "tok_embeddings") ||
-                                    lacks(parts.json().back(), "norm") || lacks(parts.json().back(), "output"))) {
-        patch.error(splitKey,
-                    "{} must list tok_embeddings in its first part, and norm and output in its last. Add them.",
-                    parts.name());
+    if (parts.json().is_array() &&
+        (lacks(parts.json().front(), "tok_embeddings") || lacks(parts.json().back(), "norm") ||
+         (lacks(parts.json().back(), "output") && lacks(parts.json().back(), "lm_head")))) {
+        patch.error(
+            splitKey,
+            "{} must list tok_embeddings in its first part, and norm and the output layer in its last. Add them.",
+            parts.name());
     }
     if (!isInOrder || next != layers.value_or(next)) {
         patch.error(splitKey,
@@ -193,6 +195,13 @@ void readTitanRecompute(const ConfigValue& section, std::span<const int> layers,
     setRecomputePlan(everyNthLayerInFull(layers, placement, every), placement, option, patch);
 }
 
+/// A dump of main names no classes, but each has a setting of its own.
+void readTitanRecomputeClass(const ConfigValue& section, Patch& patch) {
+    const bool selects = section["force_recompute_mm_shapes_by_fqns"].isWritten() || section["memory_budget"];
+    patch.set("training.recompute", !section ? "none" : selects ? "per-operator" : "full", section);
+    patch.unpriced(section["memory_budget"], "With it, the compiler chooses what to recompute.", "training.recompute");
+}
+
 TitanStages titanStagesOf(const ConfigValue& root, int usualCount, std::optional<int> layers, Patch& patch) {
     if (const ConfigValue parts = torchtitanKey(root, "module_fqns_per_model_part"); parts.isOn()) {
         return stagesByModules(parts, layers, patch);
@@ -242,7 +251,12 @@ void readTorchtitanPipeline(const ConfigValue& root, const Scenario& whole, Patc
     if (!stages.layers.empty()) {
         setSplit(stages.layers, placement, stages.from, patch);
     }
-    readTitanRecompute(root["activation_checkpoint"], stages.layers, placement, patch);
+    const ConfigValue recompute = root["activation_checkpoint"];
+    if (!recompute["mode"] && root.firstOf({"model_spec", "training.num_tokens_per_microbatch_per_dp_rank"})) {
+        readTitanRecomputeClass(recompute, patch);
+    } else {
+        readTitanRecompute(recompute, stages.layers, placement, patch);
+    }
 }
 
 } // namespace bubblescope

@@ -131,7 +131,17 @@ private:
                     : project("value", "value_heads", source, m_valueWidth, kvHeads, copies, kvHeads)};
     }
 
+    void addIndexerIfSparse(LayerBuilder& layer, int input, int query) const {
+        if (m_spec.indexHeads > 0) {
+            const int keys = layer.linear(
+                "index_key", input, requiredSize(m_spec, m_spec.indexHeadDim, "index_head_dim"), MatrixCut::Whole);
+            addIndexer(layer, m_spec, input, query, layer.norm("index_key_norm", keys, NormKind::Layer),
+                       keysSeen(layer.expansion, {}));
+        }
+    }
+
     Heads groupedHeads(LayerBuilder& layer, int input) const {
+        addIndexerIfSparse(layer, input, input);
         Heads heads = projectedHeads(layer, input);
         const bool ownsKeys = m_spec.keys != KeySource::Shared;
         heads.query = headNorm(layer, "query_norm", heads.query);
@@ -156,12 +166,7 @@ private:
                                layer.linear("query_down", input, *mla.qLoraRank, MatrixCut::Whole, hasBias(layer)),
                                NormKind::Rms);
         }
-        if (m_spec.indexHeads > 0) {
-            const int keys = layer.linear(
-                "index_key", input, requiredSize(m_spec, m_spec.indexHeadDim, "index_head_dim"), MatrixCut::Whole);
-            addIndexer(layer, m_spec, input, query, layer.norm("index_key_norm", keys, NormKind::Layer),
-                       keysSeen(layer.expansion, {}));
-        }
+        addIndexerIfSparse(layer, input, query);
         const int down = layer.linear("kv_down", input, *mla.kvLoraRank + rotary, MatrixCut::Whole, hasBias(layer));
         const int latent = layer.split("kv_down_split", down, {*mla.kvLoraRank, rotary});
         const int normalised = layer.norm("kv_norm", latent, NormKind::Rms);

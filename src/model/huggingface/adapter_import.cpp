@@ -47,7 +47,8 @@ std::vector<Patch> readAdapterConfig(const Source& source, const ImportContext& 
 
 void copyLoraTargets(const ConfigValue& modules, Patch& patch) {
     Json targets;
-    for (const ConfigValue& module : modules.word() == "all-linear" ? std::vector<ConfigValue>() : modules.items()) {
+    for (const ConfigValue& module :
+         modules.word().find("all-linear") != std::string::npos ? std::vector<ConfigValue>() : modules.items()) {
         const std::string word = module.word();
         const std::string name(splitAt(word, ".").back());
         if (!operatorsByModule().contains(name)) {

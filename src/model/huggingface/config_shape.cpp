@@ -127,9 +127,10 @@ void readExpertShape(const ModelConfig& config, Patch& patch) {
     }
     const auto width = patch.copyCount(
         "model.expert_ffn_hidden",
-        firstItem(config.find({"moe_intermediate_size", "moe_ffn_hidden_size", "expert_ffn_hidden_size"})
-                      .otherwise(config.find({"intermediate_size"})),
-                  patch));
+        firstItem(
+            config.find({"moe_intermediate_size", "moe_ffn_hidden_size", "expert_ffn_hidden_size", "expert_hidden_dim"})
+                .otherwise(config.find({"intermediate_size"})),
+            patch));
     const ConfigValue sharedCount =
         firstItem(config.find({"n_shared_experts", "num_shared_experts", "shared_expert_num", "moe_num_shared_experts",
                                "num_shared_expert"}),
@@ -199,7 +200,7 @@ void readTraits(const ModelConfig& config, Patch& patch) {
     if (const ConfigValue untied = config.find({"untie_embeddings_and_output_weights"})) {
         patch.set("model.tied_embeddings", !untied.flag(), untied);
     } else {
-        patch.copyFlag("model.tied_embeddings", config.find({"tie_word_embeddings"}), false);
+        patch.copyFlag("model.tied_embeddings", config.find({"tie_word_embeddings", "tied_embeddings"}), false);
     }
     const ConfigValue positions = config.find({"n_positions", "max_position_embeddings", "seq_length"});
     if (positions && config.find({"position_embedding_type"}).word() == "learned_absolute") {

@@ -38,6 +38,12 @@ RecomputePolicy selectPolicyFor(const Scenario& scenario, const Framework& targe
 } // namespace
 
 void requireLaunchableLayout(const Scenario& scenario, const Framework& target) {
+    if (!ownSplitOf(scenario, &target).empty()) {
+        refuse("training.framework",
+               "{} splits the layers by itself, and cannot be told a plan. Use search, or explore plans with "
+               "--framework any.",
+               target.title);
+    }
     if (const auto error = firstErrorInMode(scenario, target, RecomputeMode::None)) {
         refuse(error->key,
                "{} would not launch any plan for this layout: {} To explore it anyway, balance with --framework any.",

@@ -77,6 +77,10 @@ private:
         } else if (splits.empty()) {
             splits = {evenSplit(layers, placement.stages()), levelSplit(profile, placement.stages())};
             splits.resize(splits[0] == splits[1] ? 1 : 2);
+            const Scenario scenario = m_space.scenarioOf(m_sizing, pipeline, m_space.recomputeChoices().front());
+            if (std::vector<int> own = ownSplitOf(scenario, frameworkOf(scenario)); !own.empty()) {
+                splits = {std::move(own)};
+            }
         }
         return splits;
     }

@@ -195,9 +195,11 @@ private:
         if (needsShellQuotes(value)) {
             std::ranges::stable_partition(places, [&](TextRange place) { return !m_text.isQuotedAt(place.begin); });
         }
+        std::string spelling = setting.name;
+        std::replace(spelling.begin() + 2, spelling.end(), '-', m_script.usesUnderscores ? '_' : '-');
         const Test succeeds = [&](const LaunchReading& now) { return now.valueOf(setting.name) == value; };
         if (std::ranges::none_of(places, [&](TextRange place) {
-                return adopt(m_text.withFlagBeside(place, setting.name, value), setting.name, succeeds);
+                return adopt(m_text.withFlagBeside(place, spelling, value), setting.name, succeeds);
             })) {
             refuse("",
                    "{} cannot be added safely, so nothing was changed: the launch's flags are not written in this "

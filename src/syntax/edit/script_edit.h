@@ -23,6 +23,7 @@ struct ScriptToEdit {
     /// Whether the flag may change along with a variable, as a name for the run's folder may.
     std::function<bool(const std::string& flag)> mayFollow;
     std::vector<std::string> usualNeighbours; ///< Flags that a new one may stand beside.
+    bool usesUnderscores = false;             ///< A new flag is written as --micro_batch_size.
 };
 
 /// Writes flags and environment variables into a script, by changing the variable where a value comes from one. Each

@@ -150,7 +150,7 @@ std::optional<bool> ShellBuiltins::run(const std::string& program, std::span<con
         readInput(arguments);
         return false; // So that a loop over the input is passed over.
     } else if (program == "printf" && arguments.size() > 1 && arguments[0] == "-v") {
-        readInput(arguments.subspan(1, 1));
+        m_variables.set(m_variables.expand(arguments[1]), m_variables.printed(arguments.subspan(2)));
     } else {
         return std::nullopt;
     }

@@ -2,6 +2,8 @@
 
 #include "syntax/shell/shell_guesses.h"
 
+#include <utility>
+
 namespace bubblescope {
 
 /// The simple commands that only test or change variables.
@@ -19,6 +21,11 @@ public:
     std::vector<std::string> values();
     /// The exported variables that are set. One that the script unsets is there, but empty.
     std::map<std::string, std::string> environment();
+
+    /// Makes these the only exported variables, and gives those that were.
+    std::set<std::string> exchangeExports(std::set<std::string> names) {
+        return std::exchange(m_exported, std::move(names));
+    }
 
 private:
     bool test(std::span<const std::string> words, int line);

@@ -224,6 +224,9 @@ std::string ShellVariables::expandParameter(std::string_view inside) {
         const std::string key = isIndirect ? std::string(takeShellUnit(subscript)) : expand(takeShellUnit(subscript));
         name.resize(bracket);
         isList = key == "@" || key == "*";
+        if (const auto separators = stored("IFS"); key == "*" && separators && operation.empty()) {
+            return fmt::format("{}", fmt::join(itemsOf(name), separators->substr(0, 1)));
+        }
         if (const auto lacking = markedVariables(key); !lacking.empty()) {
             return unknownResult(lacking);
         }
@@ -259,9 +262,19 @@ std::string ShellVariables::withOperator(const std::string& name, std::string_vi
     return withTextOperator(value, operation, *this).value_or(unknownResult(markedVariables(value)));
 }
 
-/// Only commands whose output follows from their words: expr, seq, echo (alone or into bc), cat of a here-document,
-/// and those that find the script's own folder.
+/// Only commands whose output follows from their words: expr, seq, printf, echo (alone or into bc), cat of a
+/// here-document, and those that find the script's own folder.
 std::string ShellVariables::outputOf(std::string_view command) {
+    if (const std::size_t first = shellWordLength(command, ";");
+        command.starts_with("IFS=") && first < command.size() &&
+        !trimmed(command.substr(first + 1)).starts_with("IFS=")) {
+        enterScope();
+        makeLocal("IFS");
+        assign(command.substr(0, first));
+        std::string output = outputOf(trimmed(command.substr(first + 1)));
+        leaveScope();
+        return output;
+    }
     const std::vector<std::string_view> words = shellWords(command);
     const std::string_view program = words.empty() ? "" : words[0];
     const std::string_view rest =
@@ -273,6 +286,9 @@ std::string ShellVariables::outputOf(std::string_view command) {
     }
     if (program == "echo" && after.empty()) {
         return expand(first);
+    }
+    if (program == "printf" && after.empty()) {
+        return printed(std::vector<std::string>(words.begin() + 1, words.end()));
     }
     if (program == "seq" && after.empty()) {
         return countedOut(fields(std::vector<std::string>(words.begin() + 1, words.end())), *this);
@@ -293,6 +309,31 @@ std::string ShellVariables::outputOf(std::string_view command) {
     const bool namesAFolder = program == "pwd" || program == "realpath" || program == "readlink" ||
                               (program == "cd" && after.find("pwd") != std::string_view::npos);
     return namesAFolder ? path() : unknownResult();
+}
+
+std::string ShellVariables::printed(std::span<const std::string> words) {
+    if (words.empty()) {
+        return "";
+    }
+    const std::string format = withBlanksUnescaped(expand(words[0]));
+    const std::vector<std::string> values = fields(words.subspan(1));
+    std::string text;
+    std::size_t next = 0;
+    // The format is used again while values remain.
+    for (bool isFirst = true; isFirst || (next > 0 && next < values.size()); isFirst = false) {
+        spend(format.size());
+        for (std::size_t at = 0; at < format.size(); ++at) {
+            if (format[at] != '%' || format[++at] == '%') {
+                text += format[at];
+            } else if (format[at] == 's' || format[at] == 'd') {
+                text += next < values.size() ? values[next] : "";
+                ++next;
+            } else {
+                return unknownResult();
+            }
+        }
+    }
+    return text;
 }
 
 } // namespace bubblescope

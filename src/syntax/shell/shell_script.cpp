@@ -112,8 +112,10 @@ private:
     }
 
     bool walkCompound(const ShellStatement& opening, bool active) {
-        if (opening.keyword == "{") {
-            const bool status = walkList(active);
+        if (opening.keyword == "{" || opening.keyword == "(") {
+            bool status = true;
+            const auto walk = [&] { status = walkList(active); };
+            active&& opening.keyword == "(" ? inSubshell(walk) : walk();
             expect("}", opening);
             return status;
         }
@@ -127,7 +129,9 @@ private:
             if (active && !opening.words.empty()) {
                 m_functions[opening.words[0]] = m_at;
             }
-            expect("{", opening);
+            if (!take("(")) {
+                expect("{", opening);
+            }
             walkList(false);
             expect("}", opening);
         } else {
@@ -135,6 +139,19 @@ private:
         }
         m_guesses.keepFirst(guessesBefore);
         return status;
+    }
+
+    /// What it assigns or exports stays inside, and an exit ends only it.
+    void inSubshell(const std::function<void()>& walk) {
+        ShellVariables::State before = m_variables.state();
+        const std::set<std::string> exported = m_builtins.exchangeExports({});
+        m_builtins.exchangeExports(exported);
+        const auto functions = m_functions;
+        walk();
+        m_functions = functions;
+        m_builtins.exchangeExports(exported);
+        m_variables.restore(std::move(before));
+        m_leaving = Leaving::Nothing;
     }
 
     bool walkIf(const ShellStatement& opening, bool active) {
@@ -195,11 +212,22 @@ private:
         expect("done", opening);
     }
 
+    /// A loop that starts programs is a sweep or a retry, of which fewer rounds tell enough.
+    [[nodiscard]] bool isEndless(int rounds, std::size_t programsBefore) const {
+        constexpr int mostRoundsWithPrograms = 512;
+        return rounds >= (m_reading.commands.size() > programsBefore ? mostRoundsWithPrograms : mostShellRounds);
+    }
+
     /// A round that changes nothing only waits or retries.
     void repeatWhileChanging(const std::function<bool()>& round) {
-        for (int count = 0; count < mostShellRounds; ++count) {
+        const std::size_t programsBefore = m_reading.commands.size();
+        for (int count = 0;; ++count) {
+            const auto last = isEndless(count, programsBefore) ? std::optional(m_variables.state()) : std::nullopt;
             if (const std::size_t before = m_variables.changes(); !round() || m_variables.changes() == before) {
                 return;
+            }
+            if (last) {
+                return m_variables.forgetChangesSince(*last);
             }
         }
     }
@@ -216,11 +244,18 @@ private:
             return;
         }
         const std::vector<std::string> arguments{"\"$@\""};
-        for (std::string& item : m_variables.fields(opening.words.size() > 1 ? ShellWords(opening.words).subspan(2)
-                                                                             : ShellWords(arguments))) {
-            m_variables.set(head, std::move(item));
+        const std::vector<std::string> items =
+            m_variables.fields(opening.words.size() > 1 ? ShellWords(opening.words).subspan(2) : ShellWords(arguments));
+        const std::size_t programsBefore = m_reading.commands.size();
+        for (int count = 0; count < std::ssize(items); ++count) {
+            const bool skipsToLast = isEndless(count, programsBefore) && count + 1 < std::ssize(items);
+            m_variables.set(head, skipsToLast ? items.back() : items[count]);
+            const auto last = skipsToLast ? std::optional(m_variables.state()) : std::nullopt;
             if (!walkRound(true)) {
                 return;
+            }
+            if (last) {
+                return m_variables.forgetChangesSince(*last);
             }
         }
     }
@@ -252,6 +287,9 @@ private:
             leave(name, statement);
             return arguments.empty() || parseInteger(m_variables.expand(arguments[0])).value_or(0) == 0;
         }
+        if (startScript(name, environment, arguments)) {
+            return true;
+        }
         m_afterProgram = m_at;
         return m_programs.start(name, environment, arguments, statement.line);
     }
@@ -259,7 +297,7 @@ private:
     void leave(std::string_view word, const ShellStatement& statement) {
         if (word == "exit") {
             // In a branch it is a check of the real machine, which is taken to pass, unless it follows a launch.
-            const bool isPlain = m_depth == 1 && statement.link == ShellLink::Always;
+            const bool isPlain = m_depth == m_scriptDepth + 1 && statement.link == ShellLink::Always;
             const bool followsLaunch = m_afterProgram + 1 == m_at && m_programs.hasJustLaunched() &&
                                        !m_guesses.hasFile() && !m_guesses.hasVariable();
             m_leaving = isPlain || followsLaunch ? Leaving::Script : Leaving::Nothing;
@@ -284,26 +322,83 @@ private:
         return status;
     }
 
-    void source(const std::string& path, ShellWords environment, ShellWords arguments) {
-        const auto text = m_readSourced && markedVariables(path).empty() ? m_readSourced(path) : std::nullopt;
-        if (!text) {
-            const std::filesystem::path named = withoutMarks(path); // A full path would give a home folder away.
+    std::optional<std::string> textOf(const std::string& path) {
+        const std::filesystem::path named = withoutMarks(path);
+        // An unknown folder may be the one around the script, but an unknown name could be any.
+        const bool isNamed = markedVariables(std::filesystem::path(path).filename().string()).empty();
+        auto text = m_readSourced && isNamed ? m_readSourced(named.string()) : std::nullopt;
+        if (!text) { // A full path would give a home folder away.
             m_reading.missingFiles.insert((named.is_absolute() ? named.filename() : named).string());
+        }
+        return text;
+    }
+
+    void walkNamedFile(const std::string& path, std::string_view text) {
+        m_variables.spend(16 * text.size());
+        const auto outer = m_variables.find("BASH_SOURCE");
+        const auto setOwnName = [this](const std::optional<std::string>& name) {
+            m_variables.set("BASH_SOURCE", name);
+            m_variables.set("BASH_SOURCE[0]", name);
+        };
+        setOwnName(withoutMarks(path));
+        try {
+            walkFile(text);
+        } catch (const Refusal& refusal) {
+            refuse("", "in {}: {}", excerpt(withoutMarks(path)), refusal.what());
+        }
+        setOwnName(outer);
+    }
+
+    void source(const std::string& path, ShellWords environment, ShellWords arguments) {
+        const auto text = textOf(path);
+        if (!text) {
             return;
         }
-        m_variables.spend(16 * text->size());
         m_builtins.assign(environment);
         if (!arguments.empty()) {
             m_variables.pushArguments(m_variables.fields(arguments));
         }
-        try {
-            walkFile(*text);
-        } catch (const Refusal& refusal) {
-            refuse("", "in {}: {}", excerpt(path), refusal.what());
-        }
+        walkNamedFile(path, *text);
         if (!arguments.empty()) {
             m_variables.popArguments();
         }
+    }
+
+    /// Follows a command such as `TP=2 bash other.sh 7b`, if that script is found.
+    bool startScript(const std::string& program, ShellWords environment, ShellWords arguments) {
+        const auto isScript = [](std::string_view word) {
+            return word.ends_with(".sh") || word.ends_with(".slurm") || word.ends_with(".sbatch");
+        };
+        if (!isScript(program) && !isOneOf(program.substr(program.rfind('/') + 1),
+                                           {"bash", "sh", "sbatch", "srun", "exec", "nohup", "time", "env"})) {
+            return false;
+        }
+        std::vector<std::string> words = m_variables.fields(arguments);
+        words.insert(words.begin(), program);
+        const auto script = std::ranges::find_if(words, isScript);
+        const bool endsTheCommand = std::any_of(
+            words.begin(), script, [](const std::string& word) { return word.ends_with(".py") || word == "-c"; });
+        const auto text =
+            script == words.end() || endsTheCommand || m_started.contains(*script) ? std::nullopt : textOf(*script);
+        if (!text) {
+            return false;
+        }
+        inSubshell([&] {
+            std::vector<std::string> assignments(environment.begin(), environment.end());
+            std::copy_if(words.begin(), script, std::back_inserter(assignments),
+                         [](const std::string& word) { return !ShellVariables::assignedName(word).empty(); });
+            m_builtins.run("export", assignments, 0);
+            m_variables.keepOnly(m_builtins.environment());
+            m_variables.set("0", withoutMarks(*script));
+            m_variables.setArguments({script + 1, words.end()});
+            m_functions.clear();
+            m_started.insert(*script);
+            const int outerDepth = std::exchange(m_scriptDepth, m_depth);
+            walkNamedFile(*script, *text);
+            m_scriptDepth = outerDepth;
+            m_started.erase(*script);
+        });
+        return true;
     }
 
     ScriptReading m_reading;
@@ -317,6 +412,8 @@ private:
     std::size_t m_at = 0;
     std::size_t m_afterProgram = 0; ///< The place after the last program that was started.
     int m_depth = 0;
+    int m_scriptDepth = 0;           ///< Where the script that is being read was started.
+    std::set<std::string> m_started; ///< The scripts that it runs inside of.
     Leaving m_leaving = Leaving::Nothing;
 };
 

@@ -30,12 +30,12 @@ struct ScriptReading {
     std::set<int> guessedLines;
 };
 
-/// The text of a file that the script sources, by the path as the script writes it.
+/// The text of a file that the script sources or starts, by the path as the script writes it.
 using SourcedFileReader = std::function<std::optional<std::string>(const std::string&)>;
 
-/// Follows assignments, arithmetic, if, case, loops, functions and sourced files; it runs nothing. `given` are the
-/// user's variables, with "1" for the first argument, and `defaults` those of the job's environment.
-/// Nothing is put down to the lack of a variable in `unblamed`.
+/// Follows assignments, arithmetic, if, case, loops, functions, subshells and other scripts; it runs nothing. `given`
+/// are the user's variables, with "1" for the first argument, and `defaults` those of the job's environment. Nothing is
+/// put down to the lack of a variable in `unblamed`.
 ScriptReading readShellScript(std::string_view text, const std::map<std::string, std::string>& given,
                               const std::map<std::string, std::string>& defaults = {},
                               const SourcedFileReader& readSourced = {}, const std::set<std::string>& unblamed = {});

@@ -100,7 +100,7 @@ private:
         } else if (take(";") || take("&") || take("|")) {
             endStatement();
         } else if (take(")") || (isAtStart() && !m_rest.starts_with("((") && take("("))) {
-            addKeyword(first == '(' ? "{" : "}");
+            addKeyword(first == '(' ? "(" : "}");
         } else {
             return false;
         }

@@ -12,6 +12,7 @@ enum class ShellLink { Always, IfTrue, IfFalse };
 /// A simple command, or one keyword of a compound command with the words that belong to it.
 struct ShellStatement {
     /// Empty for a simple command. Beside the shell's own: "function", and "pattern" for a branch of a case.
+    /// A subshell ends with "}".
     std::string keyword;
     std::vector<std::string> words; ///< Still quoted, and without redirections.
     ShellLink link = ShellLink::Always;

@@ -243,4 +243,35 @@ void ShellVariables::setItems(const std::string& array, std::size_t first, const
     m_values['#' + array] = isCounted ? std::to_string(first) : "";
 }
 
+ShellVariables::State ShellVariables::state() {
+    for (const auto& [name, value] : m_values) {
+        spend(value.size());
+    }
+    return {m_values, m_arguments.own, m_arguments.shifted};
+}
+
+void ShellVariables::restore(State earlier) {
+    m_values = std::move(earlier.values);
+    m_arguments = {std::move(earlier.arguments), earlier.shifted};
+}
+
+void ShellVariables::keepOnly(const std::map<std::string, std::string>& exported) {
+    // A variable that came from the environment stays exported, whatever is assigned to it.
+    std::erase_if(m_values, [this](const auto& entry) {
+        const std::string& name = entry.first;
+        return !m_given.contains(name) && !name.starts_with("SLURM_") && name != "PWD" && name != "?";
+    });
+    for (const auto& [name, value] : exported) {
+        set(name, value);
+    }
+}
+
+void ShellVariables::forgetChangesSince(const State& earlier) {
+    for (auto& [name, value] : m_values) {
+        if (const auto old = earlier.values.find(name); old == earlier.values.end() || old->second != value) {
+            value = name.starts_with('#') ? "" : unknownResult();
+        }
+    }
+}
+
 } // namespace bubblescope

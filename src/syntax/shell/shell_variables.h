@@ -11,8 +11,8 @@
 
 namespace bubblescope {
 
-/// A loop that goes on longer than this waits or retries, and builds no settings.
-inline constexpr int mostShellRounds = 512;
+/// A loop that goes on longer than this waits or retries. What it still changes then is not known.
+inline constexpr int mostShellRounds = 20'000;
 
 /// A script's variables, and the expansion of words over them. No command is ever run: a value that would need one
 /// becomes a mark (see unknown_value.h).
@@ -47,6 +47,22 @@ public:
     void popArguments();
     void setArguments(std::vector<std::string> arguments);
     void shiftArguments(std::size_t count);
+    /// All that a subshell may change.
+    struct State {
+        Values values;
+        std::optional<std::vector<std::string>> arguments;
+        std::size_t shifted = 0;
+    };
+    State state();
+    void restore(State earlier);
+    /// Leaves only what a new process would have: the user's variables, and these.
+    void keepOnly(const std::map<std::string, std::string>& exported);
+    /// Makes unknown each variable that has changed.
+    void forgetChangesSince(const State& earlier);
+
+    /// What printf prints for these words, still quoted, if its format has only %s and %d.
+    std::string printed(std::span<const std::string> words);
+
     /// Grows whenever a value changes, so a loop that leaves it alone would repeat for ever.
     [[nodiscard]] std::size_t changes() const { return m_changes; }
 
