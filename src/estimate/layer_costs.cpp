@@ -132,11 +132,12 @@ private:
         m_kind.parameters = std::llround(detail.weights.held().total());
         m_kind.optimizerTime = optimizerTimeOf(detail.weights, m_job);
         m_kind.staticMemory = staticMemoryOf(detail.weights, m_job);
+        const double narrowCopies = (m_habits.keepsTransposes ? 2 : 1) * m_habits.narrowBytes;
         if (m_habits.training && !m_habits.pytorchSharding && !m_habits.gathersForBackward && !m_habits.fp8Weights) {
             // Each FP8 weight is cached for the step, as it is and transposed.
-            m_kind.staticMemory.weights += 2 * m_habits.narrowBytes * fp8Elements / bytesPerGiB;
+            m_kind.staticMemory.weights += narrowCopies * fp8Elements / bytesPerGiB;
         } else if (m_habits.fp8Weights && !m_habits.pytorchSharding && !m_habits.gathersForBackward) {
-            m_kind.staticMemory.weights += 2 * (m_habits.narrowBytes - 1) * fp8Elements / bytesPerGiB;
+            m_kind.staticMemory.weights += (narrowCopies - 2) * fp8Elements / bytesPerGiB;
         }
         m_gather = m_habits.gathersForForward ? gatherTimeOf(detail.weights, m_job) : 0;
         m_scatter = m_habits.scattersEachBackward ? scatterTimeOf(detail.weights, m_job) : 0;

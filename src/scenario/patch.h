@@ -56,7 +56,6 @@ public:
     /// Warns where one of these dotted keys is missing, but a key of nearly its name stands in its place.
     void warnOfMisspeltKeys(const ConfigValue& root, std::initializer_list<std::string_view> keys);
 
-    [[nodiscard]] const std::string& file() const { return m_file; }
     [[nodiscard]] const Json& settings() const { return m_settings; }
     [[nodiscard]] Json at(Key key) const;
     [[nodiscard]] std::optional<int> countAt(Key key) const;

@@ -126,6 +126,7 @@ struct Training {
     Images images;
     std::optional<int> encoderSeqLen;
     Setting<int> lossChunks{1};
+    Setting<bool> fp8Transposes{true};
     Setting<CudaGraphs> cudaGraphs{CudaGraphs::None};
 
     [[nodiscard]] bool hasDocuments() const { return !documentLengths.empty() || !documentHistogram.empty(); }
@@ -202,6 +203,8 @@ struct Training {
         field("images", self.images, "The images in a sample, for a model with a vision tower.");
         field("encoder_seq_len", self.encoderSeqLen, {"Tokens that a text encoder reads.", "seq_len"},
               Bounds{1, 1 << 26});
+        field("fp8_transposes", self.fp8Transposes,
+              "In an FP8 run, each weight is also kept transposed for the backward.");
         field("loss_chunks", self.lossChunks,
               "Pieces of a micro-batch in which the output layer and the loss run, so that only one has logits at a "
               "time.",

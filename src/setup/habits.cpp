@@ -101,6 +101,7 @@ void setKernels(Habits& habits, const Scenario& scenario, const Practice::Kernel
     habits.fusedElementwise = !habits.pytorchSharding || compiled || classicModel;
     habits.loss =
         scenario.training.fusedCrossEntropy.value_or(usual.fusedLoss || compiled ? LossFusion::Lean : LossFusion::None);
+    habits.keepsTransposes = *scenario.training.fp8Transposes;
     habits.lossChunks = *scenario.training.lossChunks;
     habits.cudaGraphs = *scenario.training.cudaGraphs;
     for (const Kernel kernel : scenario.training.unfused) {

@@ -57,6 +57,7 @@ struct Habits {
     bool fusedElementwise = true;
     LossFusion loss = LossFusion::None;
     int lossChunks = 1;
+    bool keepsTransposes = true; ///< Of FP8 weights.
     CudaGraphs cudaGraphs = CudaGraphs::None;
     unsigned unfusedKernels = 0; ///< A bit for each Kernel.
     bool fp8Weights = false;

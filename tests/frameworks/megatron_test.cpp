@@ -131,7 +131,7 @@ private slots:
             loadText("#!/bin/sh\n. ./gone.sh\n[ -n \"$FAST\" ] && EXTRA=--fp8-format=hybrid\npython x.py $EXTRA "
                      "--num-layers 2 \\\n# why\n --hidden-size 64\n");
         VERIFY_CONTAINS(problemsOf(scenario), "test FAST, taken here as not set");
-        VERIFY_CONTAINS(problemsOf(scenario), "sources ./gone.sh");
+        VERIFY_CONTAINS(problemsOf(scenario), "sources or starts ./gone.sh");
         VERIFY_CONTAINS(problemsOf(scenario), "line 6 starts with a flag");
     }
 

@@ -82,17 +82,21 @@ auto planFactsOf(const Scenario& scenario) {
 
 std::vector<const ExportDialect*> wholeDialects() {
     std::vector<const ExportDialect*> dialects = exportDialects();
-    std::erase_if(dialects, [](const ExportDialect* dialect) { return dialect->wholeText == nullptr; });
+    std::erase_if(dialects, [](const ExportDialect* dialect) {
+        return dialect->wholeText == nullptr || dialect->readableText != nullptr;
+    });
     return dialects;
 }
 
 /// It need not launch.
 Scenario randomModelJob(std::mt19937& random, const ExportDialect& dialect) {
     const auto oneOf = [&](const Json& choices) { return choices.at(random() % choices.size()); };
-    const bool hasExperts = oneOf({true, false}) == true;
+    // Only models that its whole files can spell.
+    const bool hasExperts = oneOf({true, false}) == true && dialect.key != "nanotron";
+    const char* const dense = dialect.key == "mindformers-pynative" ? "qwen3-8b" : "llama3-8b";
     const Json tp = oneOf({1, 2});
     const Json pp = oneOf({1, 2, 4});
-    return layered({}, {{"model", hasExperts ? "deepseek-v2-lite" : "llama3-8b"},
+    return layered({}, {{"model", hasExperts ? "deepseek-v2-lite" : dense},
                         {"cluster", {{"device", "h100-80g"}, {"devices", oneOf({16, 32})}}},
                         {"parallel",
                          {{"tp", tp},

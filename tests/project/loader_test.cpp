@@ -76,7 +76,9 @@ private slots:
         VERIFY_CONTAINS(refusalOfText("[parallel]\npp = 4\ntp 2\n"), "layer1: line 3: malformed TOML");
         VERIFY_CONTAINS(refusalOfText(" \n"), "layer1: the file is empty");
         VERIFY_CONTAINS(refusalOfText("Dear reader"), "no known format");
-        VERIFY_CONTAINS(refusalOfText(std::string("\xFF\xFE{\0}\0", 6)), "UTF-16");
+        VERIFY_CONTAINS(refusalOfText(std::string("{\0}\0", 4)), "UTF-16 without its byte order mark");
+        QCOMPARE(refusalOfText(std::string("\xFF\xFE{\0}\0", 6)).c_str(), "");
+        QCOMPARE(refusalOfText(std::string("\xFE\xFF\0{\0}", 6)).c_str(), "");
         VERIFY_CONTAINS(refusalOf([] { load({.files = {"no/such.json"}}); }), "no/such.json: cannot be read");
     }
 

@@ -18,6 +18,7 @@ std::filesystem::path Scratch::path(std::string_view name) const {
 }
 
 std::filesystem::path Scratch::write(std::string_view name, std::string_view content) const {
+    std::filesystem::create_directories(path(name).parent_path());
     std::ofstream(path(name), std::ios::binary) << content;
     return path(name);
 }

@@ -29,6 +29,23 @@ class ShellScriptTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void printfJoinsAndRepeats() {
+        QCOMPARE(lastCommandOf(R"sh(A=(0 1 1); printf -v F "[%s]" "$(IFS=', '; echo "${A[*]}")"; run $F)sh"),
+                 "run [0,1,1]");
+        QCOMPARE(lastCommandOf(R"sh(run $(printf "%d%%," 1 2))sh"), "run 1%,2%,");
+        QCOMPARE(lastCommandOf(R"sh(printf -v F "%03d" 1; run $F)sh"), "run ?<F>");
+    }
+
+    void aSubshellKeepsItsAssignments() {
+        QCOMPARE(lastCommandOf("A=1; (A=2; B=3); { C=4; }; run $A ${B:-none} $C"), "run 1 none 4");
+        QCOMPARE(lastCommandOf("A=1; f() (A=2); f; (A=3; run $A)"), "run 3");
+    }
+
+    void aLongLoopIsFollowedOrItsResultIsUnknown() {
+        QCOMPARE(lastCommandOf("N=0; for ((i=0; i<2000; i++)); do N=$((N+2)); done; run $N"), "run 4000");
+        QCOMPARE(lastCommandOf("N=0; K=7; while true; do N=$((N+1)); sleep 1; done; run $K $N"), "run 7 ?<>");
+    }
+
     void givesWhatBashWould_data() {
         QTest::addColumn<QString>("script");
         QTest::addColumn<QString>("command");

@@ -212,7 +212,8 @@ private:
                      valueIf(isFull, inBlocks ? std::ranges::max(m_plan.layersIn(RecomputeMode::Full)) : 1)},
                     {"--distribute-saved-activations", valueIf(isFull && *m_training.slicedCheckpoints &&
                                                                m_layout.tp > 1 && !*m_parallel.sequenceParallel)}};
-        for (const char* other : {"--recompute-activations", "--moe-layer-recompute", "--checkpoint-activations"}) {
+        for (const char* other : {"--recompute-activations", "--moe-layer-recompute", "--checkpoint-activations",
+                                  "--enable-recompute-layers-per-pp-rank"}) {
             topic.push_back({other, nullptr});
         }
         return topic;

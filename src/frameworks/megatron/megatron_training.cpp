@@ -42,6 +42,22 @@ void readMegatronBatch(const MegatronArgs& args, const Scenario& whole, Patch& p
     }
 }
 
+/// MindSpeed may deal a rank's recomputed layers out to its chunks in turn.
+Json recomputedInEachChunk(const MegatronArgs& args, int count, const Patch& patch) {
+    const int chunks = patch.countAt("parallel.vpp").value_or(1);
+    if (chunks == 1 || !args.anyOf({"--enable-recompute-layers-per-pp-rank"})) {
+        return count;
+    }
+    Json rows;
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+        const int most = patch.countAt("model.layers").value_or(limits::layers) /
+                         (chunks * patch.countAt("parallel.pp").value_or(1));
+        rows.push_back(std::vector(patch.countAt("parallel.pp").value_or(1),
+                                   std::min(most, (count + chunks - 1 - chunk) / chunks)));
+    }
+    return rows;
+}
+
 void readMegatronRecompute(const MegatronArgs& args, Patch& patch) {
     const ConfigValue granularity = args["--recompute-granularity"];
     const ConfigValue shorthand = args.anyOf({"--recompute-activations"});
@@ -78,7 +94,8 @@ void readMegatronRecompute(const MegatronArgs& args, Patch& patch) {
                     granularity.name());
     }
     if (method.word() == "block") {
-        patch.set("training.recompute_layers.full", count.integerOr(1, 0, limits::layers), count);
+        patch.set("training.recompute_layers.full",
+                  recomputedInEachChunk(args, count.integerOr(1, 0, limits::layers), patch), count);
     } else if (count.integerOr(1) > 1) {
         patch.unpriced(count, "With the uniform method, it recomputes several layers as one group.",
                        "training.recompute");

@@ -99,22 +99,16 @@ Json presetOfRepository(const std::string& repository) {
     for (const std::string_view edition : {"-2507", "-instruct", "-thinking", "-base", "-chat"}) {
         name.resize(name.size() - (name.ends_with(edition) ? edition.size() : 0));
     }
-    return resource("models", name) ? resourceJson("models", name) : Json();
+    return resource("models", name) ? resourceJson("models", name) : Json::object();
 }
 
 void readSwiftModel(const PythonSettings& settings, const Scenario& whole, Patch& patch) {
-    const ConfigValue named = settings["model"].otherwise(settings["mcore_model"]).otherwise(settings["load"]);
-    const bool isGivenElsewhere = layerCountIn(whole) && !originOf(whole, "model.layers").isFrom(patch.file());
-    if (const Json preset = presetOfRepository(withoutMarks(named.word())); !isGivenElsewhere && !preset.is_null()) {
-        for (const std::string& key : leafKeys(preset)) {
-            patch.set(Key::checked("model." + key), valueAt(preset, key), named);
-        }
-    } else if (!isGivenElsewhere) {
-        return patch.warn("model.layers",
-                          "the model's shape is in {}. Add that model's config.json, or choose a preset.",
-                          named.name());
-    }
     patch.refineModel();
+    if (!layerCountIn(whole)) {
+        return patch.warn(
+            "model.layers",
+            "the model's shape is in the repository that it names. Add that model's config.json, or choose a preset.");
+    }
     if (!settings["mtp_num_layers"]) {
         patch.set("model.mtp_layers", 0, settings["mtp_num_layers"]);
     }
@@ -157,8 +151,18 @@ std::vector<Patch> readSwiftFile(const Source& source, const ImportContext& cont
     const FoundCommand command = swiftCommandOf(source, context.variables);
     PythonSettings settings = swiftSettingsOf(source, command);
     addSwiftImplications(settings);
-    Patch patch = swift().patchOf(source, settings, context.whole, Strangers::Listed);
-    readSwiftModel(settings, context.whole, patch);
+    const ConfigValue named = settings["model"].otherwise(settings["mcore_model"]).otherwise(settings["load"]);
+    const Json preset = isSecondReading(context.whole) && !layerCountIn(context.whole)
+                            ? presetOfRepository(withoutMarks(named.word()))
+                            : Json::object();
+    const Scenario whole = preset.empty() ? context.whole : layered(context.whole, {{"model", preset}});
+    Patch patch = swift().patchOf(source, settings, whole, Strangers::Listed);
+    for (const std::string& key : leafKeys(preset)) {
+        if (key != "mtp_layers") {
+            patch.set(Key::checked("model." + key), valueAt(preset, key), named);
+        }
+    }
+    readSwiftModel(settings, whole, patch);
     checkSwiftSettings(settings, patch);
     if (swiftStageOf(command.text) == "rlhf") {
         patch.unpriced("rlhf", "It runs a reference model or generates samples beside the training.");

@@ -18,8 +18,13 @@ std::vector<LayerPlan> pyNativeRecomputePlans(const ExportPlan& plan) {
 
 void adaptToPyNative(Scenario& scenario, Diagnostics& notes) {
     Parallel& parallel = scenario.parallel;
-    if (*parallel.zeroStage == 1) {
-        notes.push_back(warning("parallel.zero_stage", "PyNative has no ZeRO stage 1: FSDP shards the gradients too."));
+    const Layout layout = resolveLayout(scenario);
+    if (layout.dp * layout.cp == 1) {
+        parallel.zeroStage = 0;
+    } else if (*parallel.zeroStage == 1 || (*parallel.zeroStage == 0 && layout.cp > 1)) {
+        notes.push_back(warning("parallel.zero_stage",
+                                "PyNative has no ZeRO stage {} here: FSDP shards the gradients too.",
+                                *parallel.zeroStage));
         parallel.zeroStage = 2;
     }
     if (*parallel.tp > 1 && !*parallel.sequenceParallel) {

@@ -110,10 +110,11 @@ void readPyNativeSharding(const ConfigValue& degrees, const Scenario& whole, Pat
     const ConfigValue shard = degrees["data_parallel_shard"];
     const int shards = shard.integerOr(-1, -1, limits::devices);
     const ConfigValue policy = degrees["reshard_after_forward_policy"];
-    patch.set("parallel.zero_stage", shards == 1 ? 0 : policy.word() == "never" ? 2 : 3, shards == 1 ? shard : policy);
-    if (shards > 0 && replicasIn(whole).value_or(shards) == shards) {
+    const bool isWhole = shards == 1 && patch.countAt("parallel.cp") == 1;
+    patch.set("parallel.zero_stage", isWhole ? 0 : policy.word() == "never" ? 2 : 3, isWhole ? shard : policy);
+    if (shards > 0 && isSecondReading(whole) && !whole.cluster.devices && !whole.parallel.dp.isGiven()) {
         patch.set("parallel.dp", shards, shard);
-    } else if (shards > 1) {
+    } else if (!isWhole && shards > 0 && replicasIn(whole) > shards) {
         patch.set("parallel.zero_group", std::int64_t{shards} * patch.countAt("parallel.cp").value_or(1), shard);
     }
 }

@@ -36,9 +36,8 @@ void checkNanotronLaunch(LaunchCheck& check) {
     }
     const std::vector<int> own = ownSplitOf(check.scenario, check.framework);
     const auto& given = check.parallel.layersPerStage;
-    const bool isOwn =
-        !check.parallel.layerOffsets &&
-        (!given || own.empty() || *given == matrixByRank(own, {PlacementKind::Loop, static_cast<int>(own.size()), 1}));
+    const bool isOwn = !check.parallel.layerOffsets &&
+                       (!given || own.empty() || (!given->rows.empty() && std::ranges::equal(given->rows[0], own)));
     check.apply({{*check.parallel.zeroStage > 1, "parallel.zero_stage",
                   "nanotron shards only the optimiser's state. Lower {parallel.zero_stage} to 1."},
                  {!own.empty() && !isOwn, "parallel.layers_per_stage",

@@ -23,7 +23,8 @@ void adaptToNanotron(Scenario& scenario, Diagnostics& notes) {
         scenario.training.recomputeLayers.reset();
     }
     scenario = withOwnSplit(scenario, &frameworkNamed("nanotron"));
-    if ((given.layersPerStage || given.layerOffsets) && given.layersPerStage != parallel.layersPerStage) {
+    if (parallel.layersPerStage &&
+        (given.layerOffsets || (given.layersPerStage && given.layersPerStage->rows != parallel.layersPerStage->rows))) {
         notes.push_back(warning("parallel.layers_per_stage", "nanotron splits the layers by itself."));
     }
 }

@@ -23,7 +23,9 @@ std::vector<Assignment> asNemoKeys(Assignments flags, const ConfigValue& root) {
     });
     const bool isSharded = root["model.optim.name"].word().find("distributed") != std::string::npos;
     for (const auto& [flag, value, written] : flags) {
-        if (flag == "--use-distributed-optimizer" && isSharded == value.is_null()) {
+        if (flag == "--seq-length" && root["model.data.seq_length"].json().is_number()) {
+            settings.push_back({"model.data.seq_length", value});
+        } else if (flag == "--use-distributed-optimizer" && isSharded == value.is_null()) {
             settings.push_back({"model.optim.name", isSharded ? "fused_adam" : "distributed_fused_adam"});
         } else if (flag == "--fp8-format") {
             settings.push_back(withDefault("model.fp8", !value.is_null(), false));

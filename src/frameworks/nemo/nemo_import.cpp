@@ -65,9 +65,7 @@ private:
             m_args.set("--group-query-attention", true, "model.num_query_groups");
         }
         copy("tokenizer_type", "model.tokenizer.type");
-        if (!m_args.has("--encoder-seq-length")) {
-            copy("seq_length", "model.data.seq_length");
-        }
+        copy("seq_length", "model.data.seq_length"); // The data sets the length where the two differ.
         const bool usesEngine = m_args.has("--transformer-engine") || m_args.has("--mcore-gpt");
         m_args.set("--transformer-impl", usesEngine ? "transformer_engine" : "local", "model.transformer_engine");
         // NeMo ignores a method unless the recompute is full.
@@ -110,8 +108,9 @@ private:
         if (!m_args.has("--encoder-seq-length") && !m_args.has("--seq-length")) {
             copy("seq_length", "model.data.train_ds.max_seq_length");
         }
-        if (wordAt("model.data.train_ds.pad_to_max_length") == "false" &&
-            wordAt("model.data.train_ds.packed_sequence") != "true") {
+        if (wordAt("model.data.train_ds.packed_sequence") == "true") {
+            m_args.set("--pack", true, "model.data.train_ds.packed_sequence");
+        } else if (wordAt("model.data.train_ds.pad_to_max_length") == "false") {
             m_args.set("--variable-seq-lengths", true, "model.data.train_ds.pad_to_max_length");
         }
     }

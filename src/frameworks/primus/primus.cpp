@@ -72,6 +72,10 @@ std::vector<Patch> readPrimusMegatron(const Source& source, const ImportContext&
     if (patch.countAt("model.hidden")) {
         patch.set("model.name", experiment.modelName, "its preset");
     }
+    if (const ConfigValue drops = settings["no_fp8_weight_transpose_cache"];
+        drops.isOn() && patch.at("training.precision") == "fp8") {
+        patch.set("training.fp8_transposes", false, drops);
+    }
     if (settings["use_turbo_deepep"].isOn() && settings["enable_primus_turbo"].isOn() &&
         settings["moe_shared_expert_overlap"].isOn()) {
         patch.error("training.overlap.shared_experts",
