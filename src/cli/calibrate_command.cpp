@@ -115,7 +115,7 @@ void reportFactors(const CalibrateOptions& options, Project project, const Conso
     for (Scenario& scenario : project.scenarios) {
         scenario = fit.appliesTo(scenario) ? withCalibration(scenario, fit.calibration) : scenario;
     }
-    options.write(calibrationProfileText(fit.calibration), project);
+    options.write(calibrationProfileText(fit.calibration, runs[0].cluster), project);
     if (options.input.json) {
         Json result = calibrationJson(fit);
         result["scenario"] = writeSettings(project.scenarios[project.current]);
@@ -133,6 +133,24 @@ void reportFactors(const CalibrateOptions& options, Project project, const Conso
                                     " after any scenario's files."))
                 << '\n';
     console.printDiagnostics(fit.diagnostics);
+}
+
+/// Without a measured run, the profile holds the network alone.
+void reportLinks(const CalibrateOptions& options, const Project& project, const Console& console) {
+    const Cluster& cluster = project.scenarios[project.current].cluster;
+    options.write(calibrationProfileText({}, cluster), project);
+    if (options.input.json) {
+        return console.print(
+            {{"scenario", writeSettings(project.scenarios[project.current])}, {"diagnostics", Json::array()}});
+    }
+    for (const auto& timed : {cluster.benchmarks.oneNode, cluster.benchmarks.severalNodes}) {
+        if (timed && timed->bytes && timed->seconds) {
+            console.out << fmt::format("The {} of {} on {} devices took {}.\n", nameOf(*timed->collective),
+                                       formatMemory(*timed->bytes / bytesPerGiB, Units::Physical), *timed->devices,
+                                       formatTime(*timed->seconds, Units::Physical));
+        }
+    }
+    console.out << "To fit the compute too, add training logs with --run.\n";
 }
 
 void reportTransfer(const CalibrateOptions& options, const Console& console) {
@@ -190,6 +208,9 @@ void addCalibrateCommand(CLI::App& app, const Console& console) {
             !hasMeasurement(scenario) || (scenario.measured->trace && !scenario.model && !scenario.graph);
         if (costSourceOf(scenario) == CostSource::LayerProfile && onlyTraced) {
             reportLayerProfile(*options, project, console);
+        } else if (scenario.cluster.benchmarks != LinkBenchmarks() &&
+                   std::ranges::none_of(project.scenarios, hasMeasurement)) {
+            reportLinks(*options, project, console);
         } else {
             reportFactors(*options, project, console);
         }

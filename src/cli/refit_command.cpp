@@ -2,6 +2,7 @@
 #include "charts/export/documents.h"
 #include "cli/input_options.h"
 #include "cli/output_files.h"
+#include "optimize/calibrate/accuracy.h"
 #include "optimize/calibrate/runs_file.h"
 
 #include <CLI/CLI.hpp>
@@ -11,7 +12,7 @@ namespace bubblescope {
 namespace {
 
 struct RefitOptions {
-    std::string runs;
+    std::vector<std::string> runs;
     OutputFiles files;
     bool json = false;
 };
@@ -27,12 +28,15 @@ Json refitJson(std::span<const MeasuredRun> runs, const Refit& result) {
                                    {"time", errorSummaryJson(accuracy.time)},
                                    {"time_left_out", errorSummaryJson(accuracy.heldOutTime)},
                                    {"memory", errorSummaryJson(accuracy.memory)},
+                                   {"time_after_five_runs", errorSummaryJson(accuracy.calibratedTime)},
+                                   {"outside_range", accuracy.outside},
+                                   {"said_to_fit", accuracy.overflows},
                                    {"said_not_to_fit", accuracy.misses}});
     }
     for (std::size_t index = 0; index < runs.size(); ++index) {
         const RunPrediction& predicted = result.predictions[index];
         json["runs"].push_back({{"name", runs[index].name},
-                                {"measured", runs[index].stepTime},
+                                {"measured", runs[index].stepTime ? Json(*runs[index].stepTime) : Json()},
                                 {"step_time", predicted.stepTime},
                                 {"step_time_left_out", predicted.heldOutStepTime},
                                 {"peak_memory", predicted.peakMemory},
@@ -48,12 +52,16 @@ void printRefit(std::span<const MeasuredRun> runs, const Refit& result, const Co
                         formatNumber(result.fit.constants.*constant.member)});
     }
     console.printTable(rows, 2);
-    rows = {{"", "", "step time:", "", "left out of the fit:", "", "memory:", "said not"},
-            {"source", "runs", "mean", "worst", "mean", "worst", "mean", "to fit"}};
-    for (const auto& [source, time, heldOut, memory, misses] : accuracyOf(runs, result.predictions)) {
-        rows.push_back({source, std::to_string(time.count), formatPercent(time.mean), formatPercent(time.worst),
-                        formatPercent(heldOut.mean), formatPercent(heldOut.worst),
-                        memory.count > 0 ? formatPercent(memory.mean) : "", std::to_string(misses)});
+    rows = {
+        {"", "timed", "step time:", "", "left out of the fit:", "", "outside", "after five", "memory:", "said not",
+         "ran out, but"},
+        {"source", "runs", "mean", "worst", "mean", "worst", "the range", "own runs", "mean", "to fit", "said to fit"}};
+    const auto meanOf = [](const ErrorSummary& errors) { return errors.count > 0 ? formatPercent(errors.mean) : ""; };
+    for (const SourceAccuracy& of : accuracyOf(runs, result.predictions)) {
+        rows.push_back({of.source, std::to_string(of.time.count), meanOf(of.time), formatPercent(of.time.worst),
+                        meanOf(of.heldOutTime), formatPercent(of.heldOutTime.worst), std::to_string(of.outside),
+                        meanOf(of.calibratedTime), meanOf(of.memory), std::to_string(of.misses),
+                        std::to_string(of.overflows)});
     }
     console.out << '\n';
     console.printTable(rows);
@@ -64,7 +72,7 @@ void printRefit(std::span<const MeasuredRun> runs, const Refit& result, const Co
 void addRefitCommand(CLI::App& app, const Console& console) {
     CLI::App* command = app.add_subcommand("refit", "Fit the estimator's constants to published runs");
     const auto options = std::make_shared<RefitOptions>();
-    command->add_option("RUNS", options->runs, "Measured runs, one JSON object a line")->required();
+    command->add_option("RUNS", options->runs, "Files of measured runs, one JSON object a line")->required();
     options->files.add(*command, "--save", OutputKind::Constants, "OUT.json",
                        "Write the constants; a build takes them from resources/estimator/fit.json");
     options->files.add(*command, "--plot", OutputKind::Chart, "OUT.svg", "Plot predicted against measured step times");
@@ -74,8 +82,11 @@ void addRefitCommand(CLI::App& app, const Console& console) {
         if (const std::string& plot = options->files["--plot"]; !plot.empty() && !plot.ends_with(".svg")) {
             refuse("--plot", "the plot is an SVG. End its name in .svg.");
         }
-        options->files.protect({options->runs});
-        const std::vector<MeasuredRun> runs = readRunsFile(options->runs);
+        options->files.protect({options->runs.begin(), options->runs.end()});
+        std::vector<MeasuredRun> runs;
+        for (const std::string& path : options->runs) {
+            std::ranges::move(readRunsFile(path), std::back_inserter(runs));
+        }
         const Refit result = refit(runs, consoleProgress(console));
         options->files.write(
             {{"--save", [&](const auto&) { return markedJson(writeFit(result.fit), OutputKind::Constants); }},

@@ -25,6 +25,8 @@ Json searchJson(const SearchResult& result) {
                                    {"peak_memory", layout.peakMemory},
                                    {"pareto", layout.onParetoFront},
                                    {"balanced", layout.balanced},
+                                   {"tied", layout.tied},
+                                   {"preferred", layout.preferred},
                                    {"launch_problems", diagnosticsJson(layout.launchProblems)},
                                    {"scenario", writeSettings(layout.scenario)}});
     }

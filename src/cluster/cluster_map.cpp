@@ -1,6 +1,7 @@
 #include "cluster/cluster_map.h"
 
 #include "cluster/hccl/named_groups.h"
+#include "cluster/topology.h"
 
 namespace bubblescope {
 
@@ -14,7 +15,14 @@ RankGroup rankGroupOf(std::string name, std::vector<int> ranks, int devicesPerNo
 
 ClusterMap::ClusterMap(const Cluster& cluster, const ParallelSizes& sizes, std::string_view rankOrder)
     : m_device(deviceOf(cluster)), m_sizes(sizes), m_grids(rankGridsOf(sizes, rankOrder)),
-      m_pipelineAxis(m_grids.dense.axesOf("pp")), m_custom(cluster.groups) {}
+      m_pipelineAxis(m_grids.dense.axesOf("pp")), m_custom(cluster.groups) {
+    const int used = usedDomain(m_device, m_grids);
+    if (m_device.domain > m_device.devicesPerNode) {
+        m_devicesPerRack = used;
+    } else if (m_device.domain == m_device.devicesPerNode) {
+        m_device.devicesPerNode = used;
+    }
+}
 
 std::vector<RankGroup> ClusterMap::groupsOf(int rank) const {
     std::vector<RankGroup> groups;

@@ -28,6 +28,11 @@ public:
     [[nodiscard]] int devicesPerNode() const { return m_device.devicesPerNode; }
     [[nodiscard]] int nodes() const { return nodeOf(devices() - 1) + 1; }
     [[nodiscard]] int nodeOf(int rank) const { return rank / devicesPerNode(); }
+    /// Of a rack or pod, those that the job uses; 0 where the fast links end at the node.
+    [[nodiscard]] int devicesPerRack() const { return m_devicesPerRack; }
+    [[nodiscard]] int racksOf(const std::vector<int>& ranks) const {
+        return m_devicesPerRack > 0 ? rankGroupOf({}, ranks, m_devicesPerRack).nodes : 0;
+    }
     [[nodiscard]] int pipelineRankOf(int rank) const { return m_grids.dense.coordinate(rank, m_pipelineAxis); }
 
     /// The rank's groups of more than one member, then the custom groups that hold it.
@@ -39,6 +44,7 @@ private:
     RankGrids m_grids;
     RankGrid::Axes m_pipelineAxis;
     std::vector<CustomGroup> m_custom;
+    int m_devicesPerRack = 0;
 };
 
 } // namespace bubblescope

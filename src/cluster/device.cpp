@@ -54,6 +54,8 @@ void takeFigures(Device& device, const DeviceFigures& figures) {
     takeFigure(device.interNodeLatency, figures.interNodeLatencyUs, 1e-6);
     takeFigure(device.devicesPerNode, figures.devicesPerNode);
     takeFigure(device.switched, figures.switched);
+    takeFigure(device.domain, figures.domain);
+    takeFigure(device.sharedBus, figures.sharedBus);
     takeFigure(device.library, figures.library);
     takeFigure(device.fp4Rate, figures.fp4Tflops, 1e12);
     takeFigure(device.hostRate, figures.hostGbS, 1e9);
@@ -82,7 +84,23 @@ const DevicePreset& devicePreset(std::string_view key) {
     return *found;
 }
 
+Cluster clusterWith(Cluster cluster, const std::string& preset) {
+    const std::string key = lowerCase(trimmed(preset));
+    if (std::ranges::find(devicePresets(), key, &DevicePreset::key) == devicePresets().end()) {
+        refuse("cluster.device_per_rank", "there is no preset '{}'. {}", excerpt(preset),
+               suggestion(preset, resourceNames("devices")));
+    }
+    if (cluster.device && devicePreset(*cluster.device).key != key) {
+        cluster.figures = {};
+    }
+    cluster.device = key;
+    return cluster;
+}
+
 Device deviceOf(const Cluster& cluster) {
+    if (!cluster.device && !cluster.devicePerRank.empty()) {
+        return deviceOf(clusterWith(cluster, cluster.devicePerRank.front()));
+    }
     Device device{.isChosen = cluster.device || cluster.figures != DeviceFigures()};
     if (cluster.device) {
         device.preset = devicePreset(*cluster.device).key;
@@ -95,6 +113,7 @@ Device deviceOf(const Cluster& cluster) {
     }
     takeFigure(device.devicesPerNode, cluster.devicesPerNode);
     takeFigure(device.interNodeRate, cluster.interNodeGbS, 1e9);
+    device.domain = cluster.domain.value_or(std::max(device.domain, device.devicesPerNode));
     if (device.hostMemoryGib == 0) {
         device.hostMemoryGib = 256.0 * device.devicesPerNode;
     }

@@ -37,7 +37,9 @@ struct Device {
     std::optional<double> intraNodeLatency;
     std::optional<double> interNodeLatency;
     int devicesPerNode = 8;
+    int domain = 0; ///< Devices that share the fast links.
     bool switched = true;
+    bool sharedBus = false;
     CollectiveLibrary library = CollectiveLibrary::Nccl;
     int computeCapability = 9;
     std::optional<double> fp4Rate;
@@ -48,6 +50,9 @@ struct Device {
 
 /// The preset with the user's figures on top. Rates that neither gives are zero.
 Device deviceOf(const Cluster& cluster);
+
+/// The cluster as a rank with this preset has it. The user's figures describe cluster.device only.
+Cluster clusterWith(Cluster cluster, const std::string& preset);
 
 /// No device where deviceOf() refuses, for callers that leave that refusal to others.
 Device deviceIfKnown(const Cluster& cluster);

@@ -134,6 +134,16 @@ bool RankGrid::shareUnits(Axes axis, int first, int second, int devicesPerUnit) 
     return true;
 }
 
+bool RankGrid::isCutEvenlyBy(int devicesPerUnit) const {
+    const int inner = widestWithin(devicesPerUnit);
+    const auto next = std::ranges::upper_bound(m_strides, devicesPerUnit);
+    return devicesPerUnit % inner == 0 && (next == m_strides.end() ? m_world : *next) % devicesPerUnit == 0;
+}
+
+int RankGrid::widestWithin(int devices) const {
+    return m_world <= devices ? m_world : *std::prev(std::ranges::upper_bound(m_strides, devices));
+}
+
 RankGrids rankGridsOf(const ParallelSizes& sizes, std::string_view order) {
     const std::string key = "parallel.rank_order";
     const std::vector<std::string> known{"tp", "cp", "ep", "dp", "pp"};

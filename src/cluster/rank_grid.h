@@ -43,6 +43,11 @@ public:
     /// Whether every rank at one coordinate of an axis shares a unit with its peer at another.
     [[nodiscard]] bool shareUnits(Axes axis, int first, int second, int devicesPerUnit) const;
 
+    /// Whether units of so many devices hold whole groups of the inner axes, and equal parts of the next one's.
+    [[nodiscard]] bool isCutEvenlyBy(int devicesPerUnit) const;
+    /// The most ranks that whole inner axes span within so many devices.
+    [[nodiscard]] int widestWithin(int devices) const;
+
 private:
     std::vector<GridAxis> m_axes;
     std::vector<int> m_strides;

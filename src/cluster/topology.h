@@ -5,6 +5,7 @@
 #include "scenario/field.h"
 
 #include <array>
+#include <span>
 #include <vector>
 
 namespace bubblescope {
@@ -17,7 +18,7 @@ constexpr EnumNames<6> enumNames(Collective) {
 /// What the busiest of `ranks` ranks sends. `bytes` is the whole tensor, uncut along the group.
 double bytesSent(Collective collective, double bytes, int ranks);
 
-inline constexpr std::size_t mostLevels = 4;
+inline constexpr std::size_t mostLevels = 8;
 
 /// How a group lies on the levels of a network. All groups along the same axes share it, so one stands for them all.
 struct GroupSpan {
@@ -45,6 +46,13 @@ struct Level {
     std::optional<double> latency; ///< Of one step.
     int meshPeers = 0;             ///< With direct links, the peers that share a device's rate; 0 with a switch.
 
+    bool sharedBus = false;   ///< Its pairs of devices share one rate.
+    double pairLoss = 0;      ///< A group of n members misses this over n of the rate: few use fewer channels.
+    double wideLoss = 0;      ///< Time added for each doubling of the units joined, by waits for the slowest.
+    double stepBytes = 0;     ///< What each step of a ring through this level costs beyond its data.
+    double allToAllShare = 1; ///< Of the rate, for the library's all-to-all.
+    double allReduceGain = 1; ///< Of a fused all-reduce over a scatter and a gather.
+
     [[nodiscard]] double rateAmong(int peers) const;
 };
 
@@ -63,7 +71,11 @@ struct Topology {
     [[nodiscard]] double transferTime(double bytes, std::size_t level) const;
 };
 
-/// A node and the network between nodes, at their data-sheet rates.
-Topology topologyOf(const Device& device);
+/// The devices of each rack that the job uses. A scheduler hands out racks in segments that hold whole groups, so
+/// groups of 64 take 64 of 72. The devices of a host are all used.
+int usedDomain(const Device& device, const RankGrids& grids);
+
+/// The fast links and the network outside them, at their data-sheet rates. Refuses levels that do not nest.
+Topology topologyOf(const Device& device, std::span<const NetworkLevel> network, const RankGrids& grids);
 
 } // namespace bubblescope

@@ -129,12 +129,12 @@ private:
 
     /// Those that exist at one time.
     [[nodiscard]] double logits(const Operator& loss) const {
-        return elementsOf(m_priced.placed.operands[loss.firstOperand]) / m_habits.lossChunks;
+        return elementsOf(m_priced.placed.operands[loss.firstOperand]) * (m_habits.wholeLogits ? m_priced.mesh[0] : 1) /
+               m_habits.lossChunks;
     }
 
     /// For each logit. Megatron's plain loss turns the probabilities into the gradient in place, and its own fusion
-    /// makes
-    /// a second 32-bit copy. PyTorch makes new tensors, and one more for a vocabulary that is cut.
+    /// makes a second 32-bit copy. PyTorch makes new tensors, and one more for a vocabulary that is cut.
     [[nodiscard]] double lossGradientBytes() const {
         if (m_habits.loss == LossFusion::Lean) {
             return m_habits.pytorchSharding ? 2 : 0;
@@ -142,7 +142,7 @@ private:
         if (m_habits.pytorchSharding) {
             return m_priced.mesh[0] > 1 ? 12 : 8;
         }
-        return m_habits.loss == LossFusion::Native ? 6 : 2;
+        return m_habits.wholeLogits ? 8 : m_habits.loss == LossFusion::Native ? 6 : 2;
     }
 
     /// What exists only while an operator's backward runs.

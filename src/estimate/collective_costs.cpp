@@ -47,7 +47,7 @@ private:
     /// Transformer Engine and torchao cast an FP8 product's input, or its result's gradient, before they gather it.
     [[nodiscard]] bool gathersInFp8(const Reshard& reshard) const {
         const int maker = m_priced.graph.tensor(reshard.tensor).owner;
-        return reshard.collective == Collective::AllGather &&
+        return reshard.collective == Collective::AllGather && !m_job.habits.rowwise &&
                (reshard.backward ? m_priced.costs[maker].fp8 : maker != reshard.op && m_priced.costs[reshard.op].fp8);
     }
 
@@ -83,6 +83,11 @@ private:
     void addLossReduction(int index) {
         if (m_job.sizes.tp > 1 && m_priced.placed.operands[operatorAt(index).firstOperand].back() <
                                       m_priced.graph.tensor(firstInput(index)).shape.back()) {
+            if (m_job.habits.wholeLogits) {
+                return append(
+                    priced({index, firstInput(index), Collective::AllGather, Traffic::Tensor, CollectiveCause::Loss,
+                            false, m_job.tensorGroup, m_priced.costs[index].inputBytes * m_job.sizes.tp}));
+            }
             // The largest logit, then the target's logit with the sum of exponentials, each in 32 bits.
             for (const int values : {1, 2}) {
                 append(priced({index, firstInput(index), Collective::AllReduce, Traffic::Tensor, CollectiveCause::Loss,

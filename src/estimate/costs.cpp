@@ -1,6 +1,7 @@
 #include "estimate/costs.h"
 
 #include "estimate/estimate.h"
+#include "estimate/uneven_ranks.h"
 
 namespace bubblescope {
 namespace {
@@ -60,14 +61,20 @@ void warnOfUnusedOptions(const EstimatorOptions& options, Diagnostics& diagnosti
 } // namespace
 
 LayerProfile layerProfileOf(const Setup& setup, Diagnostics& diagnostics, const Pricing& pricing) {
+    LayerProfile profile;
     if (const auto* measured = std::get_if<MeasuredLayers>(&setup.work)) {
         warnOfUnusedOptions(setup.estimator, diagnostics);
-        LayerProfile profile = measuredProfile(*measured);
+        profile = measuredProfile(*measured);
         profile.units = setup.givenUnits;
-        return profile;
+    } else if (std::holds_alternative<GraphInput>(setup.work)) {
+        profile = graphProfile(setup, pricing, diagnostics);
+    } else {
+        profile = transformerProfile(setup, pricing, diagnostics);
     }
-    return std::holds_alternative<GraphInput>(setup.work) ? graphProfile(setup, pricing, diagnostics)
-                                                          : transformerProfile(setup, pricing, diagnostics);
+    if (setup.ranksDiffer()) {
+        addRankProfiles(profile, setup, pricing);
+    }
+    return profile;
 }
 
 } // namespace bubblescope

@@ -73,6 +73,20 @@ std::int64_t gradientCount(const LayerProfile& profile) {
     return static_cast<std::int64_t>(count);
 }
 
+/// A pipeline has a group for each direction, and experts have replicas of their own.
+double runtimeGib(const Job& job) {
+    const ParallelSizes& sizes = job.sizes;
+    const std::array groups{sizes.dp * sizes.cp,
+                            sizes.tp,
+                            sizes.cp,
+                            sizes.pp,
+                            sizes.pp,
+                            sizes.ep,
+                            sizes.ep > 1 ? job.expertReplicas.all.size : 1};
+    return job.constants.reserveGib + job.constants.groupBuffersGib * static_cast<double>(std::ranges::count_if(
+                                                                          groups, [](int size) { return size > 1; }));
+}
+
 void addWarnings(const Job& job, const Setup& setup, Diagnostics& diagnostics) {
     if (!job.scoring && measuredRunsBehind(job.device) == 0) {
         diagnostics.push_back(
@@ -83,7 +97,7 @@ void addWarnings(const Job& job, const Setup& setup, Diagnostics& diagnostics) {
     if (!job.scoring && job.tensorGroup.nodes() > 1) {
         diagnostics.push_back(warning(
             "parallel.tp", "tensor-parallel groups cross nodes of {}, so their traffic takes the slower network.",
-            counted(job.device.devicesPerNode, "device")));
+            counted(job.network.levels.front().devices, "device")));
     }
     if (!setup.estimator.placements.empty() && job.sizes.tp == 1) {
         diagnostics.push_back(warning("estimator.placements", "has no effect while parallel.tp is 1."));
@@ -117,7 +131,7 @@ void finishProfile(LayerProfile& profile, Estimate estimate, const Setup& setup,
 
     profile.units = job.scoring ? Units::UsersOwn : Units::Physical;
 
-    profile.reserve = {job.constants.reserveGib, job.constants.reserveShare};
+    profile.reserve = {setup.limitsAllocator ? 0 : runtimeGib(job), job.constants.reserveShare};
     profile.constantMemory.other =
         job.constants.libraryBuffersGib + (job.habits.keepsGradientStandIns ? standInBytes(estimate) / bytesPerGiB : 0);
     addShardingBuffers(profile, job.habits);

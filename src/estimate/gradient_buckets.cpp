@@ -63,6 +63,7 @@ public:
             m_all.add(m_last);
             const double time = reductionTimeOf(m_last, m_job);
             m_reduction += time;
+            m_gather += m_job.habits.gathersForForward ? 0 : gatherTimeOf(m_last, m_job);
             if (m_job.habits.overlapsData) {
                 append({gradients[end].chunk, gradients[end].readyShare, time}, m_last.total());
             } else {
@@ -75,7 +76,7 @@ public:
     /// be gathered and gradients reduced.
     void finish(double forwardCover, double backwardCover, int runs) {
         const Habits& habits = m_job.habits;
-        double time = habits.gathersForForward ? 0 : gatherTimeOf(m_all, m_job);
+        double time = m_gather;
         const double gathered = time > 0 ? m_all.total() * bytesOf(habits.type) / habits.reductionBytes : 0;
         if (habits.overlapsGather) {
             // The next step waits for its first weights only, and for what its first forwards cannot hide.
@@ -111,6 +112,7 @@ private:
     WeightCounts m_all;
     WeightCounts m_last;
     double m_reduction = 0;
+    double m_gather = 0;
 };
 
 std::optional<GradientFusion> fusionOf(const Setup& setup, const Job& job) {
@@ -122,13 +124,15 @@ std::optional<GradientFusion> fusionOf(const Setup& setup, const Job& job) {
 }
 
 std::vector<int> endsOf(const std::vector<ReadyGradients>& gradients, const std::optional<GradientFusion>& fusion,
-                        const Habits& habits) {
+                        const Job& job) {
     if (fusion) {
         std::vector<double> sizes(gradients.size());
         std::ranges::transform(gradients, sizes.begin(), [](const ReadyGradients& one) { return one.weights.total(); });
         return bucketEnds(*fusion, sizes);
     }
-    if (gradients.empty() || (habits.overlapsData && !habits.scattersEachBackward)) {
+    // Past a ZeRO group, even gradients that were scattered layer by layer are still to be summed.
+    const bool hasReduction = !job.habits.scattersEachBackward || job.denseReplicas.shards < job.denseReplicas.all.size;
+    if (gradients.empty() || (job.habits.overlapsData && hasReduction)) {
         return usualEnds(gradients);
     }
     return {static_cast<int>(gradients.size()) - 1};
@@ -151,7 +155,8 @@ std::vector<ReadyGradients> readyGradientsOf(const StageLayers& layers, const Pl
     return all;
 }
 
-void addGradientBuckets(StageCosts& costs, const Setup& setup, const Estimate& estimate, const StageLayers& layers) {
+void addGradientBuckets(StageCosts& costs, const Setup& setup, const LayerProfile& profile, const StageLayers& layers) {
+    const Estimate& estimate = *profile.estimate;
     const Job& job = estimate.job;
     const Placement& placement = setup.layout.placement();
     const std::optional<GradientFusion> fusion = fusionOf(setup, job);
@@ -162,8 +167,8 @@ void addGradientBuckets(StageCosts& costs, const Setup& setup, const Estimate& e
     for (int rank = 0; rank < placement.ranks(); ++rank) {
         const auto gradients =
             readyGradientsOf(layers, placement, rank, fusion ? Granularity::Weights : Granularity::Layers);
-        RankBuckets buckets(costs.ranks[rank], job);
-        buckets.add(gradients, endsOf(gradients, fusion, job.habits));
+        RankBuckets buckets(costs.ranks[rank], profile.onRank(rank).estimate->job);
+        buckets.add(gradients, endsOf(gradients, fusion, job));
         if (estimate.tiedElements > 0 && (rank == firstRank || rank == lastRank)) {
             buckets.addMirror(estimate.tiedElements, job.levelBetween(firstRank, lastRank));
         }

@@ -19,6 +19,6 @@ std::vector<ReadyGradients> readyGradientsOf(const StageLayers& layers, const Pl
                                              Granularity granularity);
 
 /// Gives every rank its buckets, and the traffic that can only follow its last block.
-void addGradientBuckets(StageCosts& costs, const Setup& setup, const Estimate& estimate, const StageLayers& layers);
+void addGradientBuckets(StageCosts& costs, const Setup& setup, const LayerProfile& profile, const StageLayers& layers);
 
 } // namespace bubblescope

@@ -1,6 +1,7 @@
 #include "estimate/job.h"
 
 #include "base/text.h"
+#include "cluster/link_benchmarks.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,10 +13,36 @@ namespace {
 /// Bubbles are shares of compute, so counting traffic only must leave a trace of it.
 constexpr double traceOfCompute = 1e-6;
 
-Topology achieved(Topology topology, const Constants& constants) {
+/// What a vendor's kernels achieve, over what the formulas give for NVIDIA's.
+struct VendorShares {
+    double matmul = 1;
+    double narrow = 1;
+    double attention = 1;
+    double streams = 1;
+    double links = 1;
+};
+
+VendorShares vendorSharesOf(const Device& device, const Constants& given) {
+    const std::array<VendorShares, 3> byLibrary{
+        {{},
+         {.narrow = given.rocmNarrow, .streams = given.rocmStreams},
+         {given.ascendMatmul, 1, given.ascendAttention, given.ascendStreams, given.ascendLinks}}};
+    return byLibrary.at(static_cast<std::size_t>(device.library));
+}
+
+Topology achieved(Topology topology, const Device& device, const Constants& constants) {
     for (Level& level : topology.levels) {
         const bool isNode = &level == &topology.levels.front();
-        level.rate *= isNode ? constants.intraNodeEfficiency : constants.interNodeEfficiency;
+        if (isNode) {
+            level.rate *= constants.intraNodeEfficiency * vendorSharesOf(device, constants).links;
+            level.pairLoss = level.sharedBus ? 0 : constants.pairLoss;
+            level.allReduceGain = level.meshPeers > 0 || level.sharedBus ? 1 : constants.allReduceGain;
+        } else {
+            level.rate *= constants.interNodeEfficiency;
+            level.wideLoss = constants.wideGroupLoss;
+            level.stepBytes = constants.ringStepKib * 1024;
+        }
+        level.allToAllShare = isNode ? constants.allToAllEfficiency : constants.networkAllToAllEfficiency;
         level.latency =
             level.latency.value_or((isNode ? constants.intraNodeLatencyUs : constants.interNodeLatencyUs) * 1e-6);
     }
@@ -61,7 +88,9 @@ void setReplicas(Job& job, std::optional<int> zeroGroup) {
 
 Job::Job(const Setup& setup, const Pricing& pricing, double dynamicRatio)
     : constants(pricing.constants), habits(setup.habits), optimizer(optimizerOf(setup, pricing)), device(setup.device),
-      sizes(setup.sizes), grids(rankGridsOf(sizes, setup.rankOrder)), network(achieved(setup.topology, constants)),
+      sizes(setup.sizes), grids(rankGridsOf(sizes, setup.rankOrder)),
+      network(
+          matchedTo(achieved(topologyOf(device, setup.network, grids), device, constants), setup.benchmarks, device)),
       calibration(setup.estimator.calibration), recomputeCost(*setup.estimator.recomputeCost),
       scoring(*setup.estimator.metric == CostMetric::Flop),
       tensorGroup(network.spanOf(grids.dense, grids.dense.axesOf("tp"))),
@@ -84,21 +113,26 @@ Job::Job(const Setup& setup, const Pricing& pricing, double dynamicRatio)
         refuse("training.precision", "is {}, which {} lacks. Use bf16, or choose another device.",
                habits.fp4 ? "fp4" : "fp8", device.name);
     }
-    if (habits.fp8 && !habits.gathersNarrow && !device.fp4Rate) {
+    if (habits.needsBlockScales && !device.fp4Rate) {
         refuse("training.fp8_recipe", "is mxfp8, which {} lacks. Use blockwise, or choose a Blackwell device.",
                device.name);
     }
     computeFactor *= 1 + constants.scaleLoss * std::log2(setup.layout.devices());
+    computeFactor *= 1 + (habits.waitsForTransfers ? constants.lockstepLoss : 0);
     // A benchmark's burst outruns the power limit; the more TFLOP/s a watt it claims, the further the clock sinks.
     const double tflopsPerWatt =
         device.powerWatts ? device.matrixRate * device.bestMatmulShare / 1e12 / *device.powerWatts : 1;
     const double sustained =
         device.bestMatmulShare *
         std::min(1.0, constants.matmulEfficiency * std::pow(tflopsPerWatt, -constants.powerExponent));
+    const VendorShares vendor = vendorSharesOf(device, constants);
     // 32-bit products run as TF32, at half the rate.
-    matrixRate = device.matrixRate * sustained * 2 / bytesOf(habits.type);
-    fp8Rate = narrowRate.value_or(0) * sustained * constants.fp8Efficiency;
-    memoryRate = device.memoryRate * constants.memoryEfficiency;
+    matrixRate = device.matrixRate * sustained * vendor.matmul * 2 / bytesOf(habits.type);
+    fp8Rate = narrowRate.value_or(0) * sustained * vendor.matmul * vendor.narrow *
+              (habits.fp4 ? constants.fp4Efficiency : constants.fp8Efficiency) *
+              (habits.rowwise ? constants.rowwiseEfficiency : 1);
+    memoryRate = device.memoryRate * constants.memoryEfficiency * vendor.streams;
+    attentionShare = vendor.attention;
     if (const auto* architecture = std::get_if<Architecture>(&setup.work)) {
         const Model& model = architecture->shape.model;
         m_unevenExperts = habits.unevenExperts && sizes.ep > 1 ? *model.experts : 0;
@@ -126,8 +160,8 @@ double Job::collectiveCost(Traffic kind, Collective collective, double bytes, co
     if (group.size == 1 || bytes == 0) {
         return 0;
     }
-    const double slowed = collective == Collective::AllToAll ? bytes / constants.allToAllEfficiency : bytes;
-    return trafficCost(kind, scoring ? 0 : network.time(collective, slowed, group),
+
+    return trafficCost(kind, scoring ? 0 : network.time(collective, bytes, group),
                        bytesSent(collective, bytes, group.size));
 }
 

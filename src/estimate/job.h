@@ -54,8 +54,9 @@ struct Job {
     double matrixRate = 0; ///< Sustained, in the run's type.
     double fp8Rate = 0;
     double memoryRate = 0;
-    double longestShare = 1; ///< The tokens of the longest micro-batch over the mean.
-    double expertLoad = 1;   ///< The busiest expert-parallel rank's tokens over the mean.
+    double attentionShare = 1; ///< Of the rate that the formulas give for attention.
+    double longestShare = 1;   ///< The tokens of the longest micro-batch over the mean.
+    double expertLoad = 1;     ///< The busiest expert-parallel rank's tokens over the mean.
 
     double openExperts = 1; ///< The share of the experts that the router lets one token choose from.
     /// The share of compute that can hide ZeRO's traffic. That runs a layer apart, so one of a rank's layers hides

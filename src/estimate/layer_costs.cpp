@@ -14,9 +14,9 @@ struct PassSum {
     double launches = 0;
     TrafficTimes traffic;
 
-    void add(const PricedCollective& collective) {
+    void add(const PricedCollective& collective, double itsLaunches) {
         traffic[collective.traffic] += collective.exposed;
-        launches += 1;
+        launches += itsLaunches;
     }
 };
 
@@ -48,6 +48,13 @@ private:
     [[nodiscard]] const Operator& operatorAt(int index) const { return m_priced.graph.operators()[index]; }
     [[nodiscard]] double ranksOfLayer() const { return static_cast<double>(m_job.sizes.tp) * m_job.sizes.cp; }
 
+    [[nodiscard]] double launchesOf(const PricedCollective& collective) const {
+        const bool captured = m_habits.cudaGraphs == CudaGraphs::Layers && m_priced.body &&
+                              (collective.traffic != Traffic::Expert || m_habits.paddedExperts);
+        return (collective.collective == Collective::AllReduce ? 1 : m_job.constants.collectiveLaunches) *
+               (captured ? m_job.constants.graphLaunchShare : 1);
+    }
+
     void countFlops(int index) {
         const Operator& op = operatorAt(index);
         // Each product has two gradients of its own size. Flash attention also makes its scores again.
@@ -78,7 +85,7 @@ private:
         }
         for (const PricedCollective& collective : m_priced.collectivesIn(m_range)) {
             if (collective.cause != CollectiveCause::Regather) {
-                (collective.backward ? m_backward : m_forward).add(collective);
+                (collective.backward ? m_backward : m_forward).add(collective, launchesOf(collective));
             }
         }
     }
@@ -172,7 +179,7 @@ private:
                                     ? m_habits.regathers || (countsTraffic && regathersIn(mode, m_habits))
                                     : countsTraffic && !collective.backward && !kept && repeats(collective.op);
             if (needed) {
-                sum.traffic[collective.traffic] += collective.exposed;
+                sum.add(collective, launchesOf(collective));
             }
         }
         if (mode == RecomputeMode::Full && m_habits.slicedCheckpoints && countsTraffic) {
@@ -188,9 +195,10 @@ private:
             return 1;
         }
         const double host = launches * launchTimeOf(m_job);
-        // A 4-norm: the larger of the two, rounded off where launches and kernels take turns at waiting.
+        // An 8-norm: the larger of the two, rounded off where launches and kernels take turns at waiting.
         const double device = compute + traffic;
-        return 1 + (std::sqrt(std::hypot(device * device, host * host)) - device) / compute;
+        const auto fourth = [](double value) { return value * value * value * value; };
+        return 1 + (std::sqrt(std::sqrt(std::hypot(1.0, fourth(host / device)))) - 1) * device / compute;
     }
 
     /// Hides what overlap can of the layer-wide traffic, and returns the block.
@@ -253,6 +261,10 @@ private:
             pass.backwardInput = blockOf(m_backward.compute * stretch, repeated.compute * stretch, compute * stretch,
                                          (m_habits.gathersForBackward ? m_gather : 0) + m_scatter, backward);
             pass.backwardWeight.compute = m_weightCompute * stretch;
+            if (mode == RecomputeMode::None) {
+                m_kind.detail.launchShare =
+                    1 - (m_forward.compute + compute) / std::max(1e-30, forward + compute * stretch);
+            }
             if (mode == RecomputeMode::Full && m_habits.repeatsForEachWeight) {
                 pass.recomputeInWeightPass = static_cast<double>(m_kind.detail.gradients.size()) *
                                              (repeated.compute * stretch + repeated.traffic.total());

@@ -26,6 +26,7 @@ struct LayerDetail {
     TrafficTimes forwardTraffic;  ///< The forward's part of that.
     ByMode<double> executedFlops; ///< Of one micro-batch over the tp and cp ranks, with all that is repeated.
     double modelFlops = 0;        ///< The same without anything repeated.
+    double launchShare = 0;       ///< Of a pass without recompute, the time that the device waits for the host.
     double outputBytes = 0;       ///< What one device passes on if a stage ends here.
     std::vector<LayerSource> sources;
     WeightCounts weights;
@@ -56,6 +57,15 @@ struct LayerProfile {
 
     MemoryReserve reserve;
     std::shared_ptr<const Estimate> estimate; ///< What an estimated profile was made from; null for a measured one.
+
+    /// Where ranks differ in device or speed, the profile of each; otherwise empty.
+    std::vector<std::shared_ptr<const LayerProfile>> byRank;
+    std::vector<int> rankOfStage;
+
+    [[nodiscard]] const LayerProfile& onRank(int rank) const { return byRank.empty() ? *this : *byRank[rank]; }
+    [[nodiscard]] const LayerProfile& onStage(int stage) const {
+        return byRank.empty() ? *this : *byRank[rankOfStage[stage]];
+    }
 };
 
 } // namespace bubblescope

@@ -20,6 +20,7 @@ public:
             score();
         } else {
             time();
+            m_cost.launches *= isCaptured() ? m_constants.graphLaunchShare : 1;
         }
         const double factor = m_job.computeFactor * m_cost.load;
         const bool differentiated =
@@ -124,11 +125,22 @@ private:
         }
     }
 
+    /// Graphs of single layers leave the experts out, unless padding fixes their shapes.
+    [[nodiscard]] bool isCaptured() const {
+        const Habits& habits = m_job.habits;
+        const bool routed = m_op.kind == OpKind::ExpertLinear || m_op.kind == OpKind::Permute ||
+                            (m_op.modules & bitOf(Module::MoeActivation)) != 0;
+        return habits.cudaGraphs == CudaGraphs::Step ||
+               (habits.cudaGraphs == CudaGraphs::Layers && m_priced.body && (!routed || habits.paddedExperts));
+    }
+
     [[nodiscard]] double streamed(double bytes, double kernels = 1) const {
-        return bytes / m_job.memoryRate + kernels * m_constants.kernelGapUs * 1e-6;
+        return bytes / m_job.memoryRate +
+               kernels * m_constants.kernelGapUs * 1e-6 * (isCaptured() ? m_constants.graphGapShare : 1);
     }
 
     void timeStreams(double bytes, double backwardRatio, double kernels = 1) {
+        bytes *= m_job.habits.launching == Launching::Eager ? m_constants.eagerStreamLoss : 1;
         m_cost.launches = kernels;
         m_cost.forward = streamed(bytes, kernels);
         m_cost.backwardInput = streamed(bytes * backwardRatio, kernels);
@@ -144,7 +156,8 @@ private:
         constexpr std::array passes{10.0, 2.0, 6.0};
         constexpr std::array kernels{8.0, 2.0, 4.0};
         const auto loss = static_cast<std::size_t>(m_job.habits.loss);
-        timeStreams(m_cost.inputBytes * passes[loss], 1, kernels[loss]);
+        timeStreams(m_cost.inputBytes * (m_job.habits.wholeLogits ? m_job.sizes.tp : 1) * passes[loss], 1,
+                    kernels[loss]);
     }
 
     void timePermute() {
@@ -197,12 +210,18 @@ private:
             product({shape.batch, shape.inner, shape.columns, shape.rows}, (in + out) * narrowing + gradient) +
             (fused ? 0 : accumulation());
         if (m_cost.fp8) {
-            m_cost.forward += streamed(in * m_constants.fp8CastTraffic * m_job.habits.castPasses);
-            m_cost.backwardInput += streamed(out * m_constants.fp8CastTraffic * m_job.habits.castPasses);
+            const double passes = m_constants.fp8CastTraffic * m_job.habits.castPasses *
+                                  (m_job.habits.rowwise ? m_constants.rowwiseCastTraffic : 1);
+            m_cost.forward += streamed(in * passes);
+            m_cost.backwardInput += streamed(out * passes);
         }
         if (m_op.kind == OpKind::ExpertLinear) {
             m_cost.launches =
                 m_job.habits.fuses(Kernel::Experts) ? 1 + m_constants.expertLaunch * shape.batch : shape.batch;
+            m_cost.launches += m_cost.fp8 ? m_constants.narrowExpertLaunch * shape.batch : 0;
+            const double bias = m_op.operandCount > 2 ? streamed(out * m_constants.expertBiasTraffic) : 0;
+            m_cost.forward += bias;
+            m_cost.backwardInput += bias;
         }
     }
 
@@ -228,20 +247,23 @@ private:
         const double share =
             kernel == AttentionKernel::Vendor ? m_constants.vendorAttention : portable * m_job.device.portableShare;
         const double queries = elementsOf(m_result) / static_cast<double>(m_result.back());
-        const double scores = queries * std::min(keys(), keys() * m_op.visibleShare + m_constants.attentionBlock);
+        const bool isVendor = kernel == AttentionKernel::Vendor;
+        const double block = isVendor ? m_constants.attentionBlock : m_constants.portableAttentionBlock;
+        const double scores = queries * std::min(keys(), keys() * m_op.visibleShare + block);
         const double widths = static_cast<double>(operand(0).back() + m_result.back()) * m_op.widening;
-        const double rate = m_job.habits.fp8Attention && m_priced.body ? std::min(m_job.fp8Rate, 2 * m_job.matrixRate)
-                                                                       : m_job.matrixRate;
-        double time = scores * (2 * widths / (rate * share) + m_constants.softmaxFlops / m_job.device.vectorRate);
-        if (kernel != AttentionKernel::Vendor) {
-            time *= 1 + m_constants.ringLoss * std::log2(m_op.keyBlocks);
-        }
+        const double products = 2 * widths / (m_job.matrixRate * share);
+        const double softmax = m_constants.softmaxFlops / m_job.device.vectorRate;
+        // The vendor's kernels run one block's softmax beside another's products.
+        double time = scores * (isVendor ? std::hypot(products, softmax) : products + softmax) / m_job.attentionShare;
+        time /= m_job.habits.fp8Attention && m_priced.body ? m_constants.fp8AttentionGain : 1;
+        time *= isVendor ? 1 : 1 + m_constants.ringLoss * std::log2(m_op.keyBlocks);
         // Each further block of a ring rescales the running result in 32 bits.
         const double traffic = m_cost.inputBytes + m_cost.outputBytes * (1 + 5 * (m_op.keyBlocks - 1.0));
         m_cost.forward =
             std::max(time, streamed(m_cost.inputBytes, 0)) + streamed(traffic - m_cost.inputBytes, m_op.keyBlocks);
         m_cost.keyShare = time / m_cost.forward * queries * keys() * m_op.visibleShare / scores;
-        m_cost.backwardInput = m_cost.forward * m_constants.attentionBackward;
+        m_cost.backwardInput =
+            m_cost.forward * (isVendor ? m_constants.vendorAttentionBackward : m_constants.attentionBackward);
         m_cost.arithmeticBound = time > streamed(traffic, 0);
         m_cost.launches = 2.0 * m_op.keyBlocks;
     }
@@ -264,10 +286,11 @@ OperatorCost operatorCostOf(const PricedGraph& priced, int index, const Job& job
 
 double launchTimeOf(const Job& job) {
     const std::array perLaunch{job.constants.hostLibraryUs, job.constants.hostEagerUs, job.constants.hostCompiledUs};
-    if (job.habits.cudaGraphs != CudaGraphs::None) {
+    if (job.habits.cudaGraphs == CudaGraphs::Step) {
         return 0;
     }
-    return perLaunch[static_cast<std::size_t>(job.habits.launching)] * 1e-6 * job.computeFactor;
+    return perLaunch[static_cast<std::size_t>(job.habits.launching)] * 1e-6 * job.computeFactor *
+           *job.calibration.launches;
 }
 
 } // namespace bubblescope

@@ -2,6 +2,7 @@
 #include "estimate/gradient_buckets.h"
 #include "estimate/layer_sum.h"
 #include "estimate/optimizer_step.h"
+#include "estimate/uneven_ranks.h"
 
 namespace bubblescope {
 namespace {
@@ -23,7 +24,8 @@ double linkTransferTime(double bytes, std::size_t level, const Setup& setup, con
            (split ? job.collectiveCost(Traffic::Pipeline, Collective::AllGather, bytes, job.tensorGroup) : 0);
 }
 
-void setLinkTransfers(StageCosts& costs, const Setup& setup, const Job& job, const StageLayers& layers) {
+void setLinkTransfers(StageCosts& costs, const Setup& setup, const LayerProfile& profile, const StageLayers& layers) {
+    const Job& job = profile.estimate->job;
     const Placement& placement = setup.layout.placement();
     // Interleaving leaves slack that hides async transfers, unless the framework waits for each of them.
     const bool holdsSender = !job.habits.overlapsPipeline && placement.chunks() > 1 && !setup.p2p.mode.isGiven();
@@ -33,9 +35,16 @@ void setLinkTransfers(StageCosts& costs, const Setup& setup, const Job& job, con
         if (placement.rankOfCell(from) == placement.rankOfCell(to)) {
             continue;
         }
-        const std::size_t level = job.levelBetween(placement.rankOfCell(from), placement.rankOfCell(to));
+        const int sender = placement.rankOfCell(from);
+        const int receiver = placement.rankOfCell(to);
         const int parts = setup.layout.shape.seqSplits;
-        costs.transferTimes[stage] = linkTransferTime(layers.bytesAfter(stage) / parts, level, setup, job);
+        const auto timeAt = [&](int rank) { // The slower end sets the rate.
+            const Job& own = profile.onRank(rank).estimate->job;
+            return linkTransferTime(layers.bytesAfter(stage) / parts, own.levelBetween(sender, receiver), setup, own);
+        };
+        costs.transferTimes[stage] =
+            (profile.byRank.empty() ? timeAt(sender) : std::max(timeAt(sender), timeAt(receiver))) *
+            linkFactorOf(setup, sender, receiver);
         if (holdsSender && placement.kind() != PlacementKind::Bidirectional) {
             costs.cells[from].forward.communication += costs.transferTimes[stage] * parts;
             costs.cells[to].backwardInput.communication += job.habits.training ? costs.transferTimes[stage] * parts : 0;
@@ -82,24 +91,30 @@ StageCosts stageCostsOf(const Setup& setup, const LayerProfile& profile, const L
                      .reserve = profile.reserve};
     const StageLayers layers(profile, plan);
     for (int cell = 0; cell < placement.cells(); ++cell) {
-        layers.forEach(placement.stageOfCell(cell), [&](const LayerKind& kind, RecomputeMode mode) {
-            addPlannedLayer(kind, mode, costs.cells[cell], costs.ranks[placement.rankOfCell(cell)]);
-        });
+        const int rank = placement.rankOfCell(cell);
+        layers.forEachOf(profile.onRank(rank), placement.stageOfCell(cell),
+                         [&](const LayerKind& kind, RecomputeMode mode) {
+                             addPlannedLayer(kind, mode, costs.cells[cell], costs.ranks[rank]);
+                         });
+    }
+    for (std::size_t rank = 0; rank < setup.rankDevices.size() && setup.memoryLimit; ++rank) {
+        costs.ranks[rank].extraMemory = setup.rankDevices[rank].memoryLimit.value_or(0) - *setup.memoryLimit;
     }
     const TransferCost transfers = setup.p2p.time ? TransferCost::None : *setup.estimator.p2p;
     if (transfers == TransferCost::Manual) {
         setManualTransfers(costs, setup);
     }
+    slowLinks(costs, setup);
     if (!profile.estimate) {
         return costs;
     }
     const Job& job = profile.estimate->job;
     scaleMicrobatches(costs, setup.packing, placement, job.longestShare);
     if (transfers == TransferCost::Link) {
-        setLinkTransfers(costs, setup, job, layers);
+        setLinkTransfers(costs, setup, profile, layers);
     }
     if (job.habits.training) {
-        addGradientBuckets(costs, setup, *profile.estimate, layers);
+        addGradientBuckets(costs, setup, profile, layers);
         addOptimizerStep(costs, setup.layout, job, layers);
     }
     return costs;

@@ -25,17 +25,23 @@ public:
     /// Calls visit(kind, mode) in model order, for head and tail too.
     template <class Visit>
     void forEach(int stage, const Visit& visit) const {
-        if (stage == 0 && m_profile.head) {
-            visit(*m_profile.head, RecomputeMode::None);
+        forEachOf(m_profile.onStage(stage), stage, visit);
+    }
+
+    /// The same at the costs of one rank, for a stage that two ranks hold.
+    template <class Visit>
+    void forEachOf(const LayerProfile& profile, int stage, const Visit& visit) const {
+        if (stage == 0 && profile.head) {
+            visit(*profile.head, RecomputeMode::None);
         }
         for (int layer = m_firstLayer[stage]; layer < m_firstLayer[stage + 1]; ++layer) {
-            visit(m_profile.kinds[m_profile.body[layer]], m_plan[stage].modeOfLayer(layer - m_firstLayer[stage]));
+            visit(profile.kinds[profile.body[layer]], m_plan[stage].modeOfLayer(layer - m_firstLayer[stage]));
         }
         if (stage == m_predictionStage) {
-            visit(*m_profile.prediction, RecomputeMode::None);
+            visit(*profile.prediction, RecomputeMode::None);
         }
-        if (stage + 1 == std::ssize(m_plan) && m_profile.tail) {
-            visit(*m_profile.tail, RecomputeMode::None);
+        if (stage + 1 == std::ssize(m_plan) && profile.tail) {
+            visit(*profile.tail, RecomputeMode::None);
         }
     }
 
@@ -44,7 +50,8 @@ public:
     void forEachNamed(int stage, const Visit& visit) const {
         int layer = m_firstLayer[stage];
         forEach(stage, [&](const LayerKind& kind, RecomputeMode mode) {
-            const bool inBody = layer < m_firstLayer[stage + 1] && &kind == &m_profile.kinds[m_profile.body[layer]];
+            const bool inBody =
+                layer < m_firstLayer[stage + 1] && &kind == &m_profile.onStage(stage).kinds[m_profile.body[layer]];
             visit(inBody ? kind.name + ' ' + std::to_string(layer++) : kind.name, kind, mode);
         });
     }

@@ -1,5 +1,7 @@
 #include "estimate/typed_costs.h"
 
+#include "estimate/uneven_ranks.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -104,6 +106,8 @@ StageCosts typedStageCosts(const Setup& setup) {
         }
     }
     splitBackward(stages, placement, costs.cells);
+    slowCells(costs, setup);
+    slowLinks(costs, setup);
     const Matrix staticMemory = stages.staticMemory.value_or(Matrix());
     if (staticMemory.rows.size() > 1) {
         refuse("stages.static_memory",

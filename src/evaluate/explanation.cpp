@@ -81,14 +81,34 @@ std::vector<std::string> unmeasuredPartsOf(const Evaluation& evaluation) {
     const Habits& habits = evaluation.habits;
     for (const auto& [has, name] : {std::pair(habits.lora || !habits.frozen.empty(), "frozen weights"),
                                     {evaluation.optimizer != "adam", "this optimiser"},
-                                    {*habits.offload.optimizer > 0 || *habits.offload.activations > 0, "offload"},
-                                    {habits.fp4, "FP4"},
+                                    {*habits.offload.optimizer > 0, "an offloaded optimiser"},
+                                    {costSourceOf(evaluation.scenario) == CostSource::Graph, "a graph of its own"},
+                                    {evaluation.layout.shape.forwardOnly, "inference"},
+                                    {*evaluation.scenario.training.precision == Precision::Fp32, "fp32"},
                                     {!evaluation.packing.documents.empty(), "documents of given lengths"}}) {
         if (has) {
             parts.emplace_back(name);
         }
     }
     return parts;
+}
+
+/// Empty for a kind of run that the fit has seen.
+std::string groundsForDoubt(const Evaluation& evaluation, const Explanation& explanation,
+                            const std::vector<std::string>& parts) {
+    if (evaluation.scenario.estimator.calibration != Calibration()) {
+        return "Calibrated to your own measurements.";
+    }
+    if (!parts.empty()) {
+        return fmt::format("No measured run had {}, so the range is partly a guess.", fmt::join(parts, " or "));
+    }
+    if (explanation.measuredRuns == 0) {
+        return fmt::format("No measured run stands behind {}, so the range is wide.", explanation.device);
+    }
+    if (evaluation.framework != nullptr && !shippedFit().sourcesByFramework.contains(frameworkKeyOf(evaluation))) {
+        return fmt::format("No run under {} was measured, so the range is wide.", evaluation.framework->title);
+    }
+    return {};
 }
 
 void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
@@ -99,25 +119,18 @@ void judgeTrust(Explanation& explanation, const Evaluation& evaluation) {
         explanation.trust = "Times are a relative score in TFLOP, good only for comparing layouts.";
     } else if (leavesCostsOut(evaluation.scenario)) {
         explanation.trust = "The estimator's options leave some costs out, so this is no real step time.";
-    } else if (options.calibration != Calibration()) {
-        explanation.trust = "Calibrated to your own measurements.";
-    } else if (const auto parts = unmeasuredPartsOf(evaluation); !parts.empty()) {
-        explanation.trust =
-            fmt::format("No measured run had {}, so the error here is unknown.", fmt::join(parts, " or "));
-    } else if (explanation.measuredRuns == 0) {
-        explanation.trust = fmt::format("No measured run stands behind {}; the error is unknown.", explanation.device);
-    } else if (costSourceOf(evaluation.scenario) == CostSource::Graph || evaluation.layout.shape.forwardOnly) {
-        explanation.trust = "Only transformer training was measured, so the error here is unknown.";
-    } else if (*evaluation.scenario.training.precision == Precision::Fp32) {
-        explanation.trust = "No run in fp32 was measured, so the error here is unknown.";
-    } else if (evaluation.framework != nullptr && !evaluation.framework->isMeasured) {
-        explanation.trust =
-            fmt::format("No run under {} was measured, so the error here is unknown.", evaluation.framework->title);
     } else {
-        explanation.typicalError = shippedFit().typicalError;
+        const std::vector<std::string> parts = unmeasuredPartsOf(evaluation);
+        explanation.interval = intervalOf(evaluation, !parts.empty());
+        const auto [low, high] = explanation.interval->stepTime;
+        const std::string doubt = groundsForDoubt(evaluation, explanation, parts);
+        explanation.typicalError = doubt.empty() ? std::optional(shippedFit().typicalError) : std::nullopt;
         explanation.trust =
-            fmt::format("Typical error {}, on published runs left out of the fit; {} on this device.",
-                        formatPercent(*explanation.typicalError), counted(explanation.measuredRuns, "run"));
+            fmt::format("Four of five real runs of this kind take {} to {}. {}", formatTime(low, Units::Physical),
+                        formatTime(high, Units::Physical),
+                        doubt.empty() ? fmt::format("That rests on published runs, {} of them on this device.",
+                                                    explanation.measuredRuns)
+                                      : doubt);
     }
 }
 
@@ -141,6 +154,14 @@ bool leavesCostsOut(const Scenario& scenario) {
     const EstimatorOptions& options = scenario.estimator;
     return *options.ratio == TrafficRatio::ComputeOnly || *options.ratio == TrafficRatio::CommunicationOnly ||
            *options.recomputeCost != RecomputeCost::Both || (*options.p2p == TransferCost::None && !scenario.p2p.time);
+}
+
+std::optional<EstimateInterval> intervalOf(const Evaluation& evaluation) {
+    Explanation explanation;
+    if (isEstimated(evaluation)) {
+        judgeTrust(explanation, evaluation);
+    }
+    return explanation.interval;
 }
 
 std::optional<Explanation> explain(const Evaluation& evaluation) {

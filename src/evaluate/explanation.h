@@ -2,6 +2,7 @@
 
 #include "cluster/cluster_map.h"
 #include "evaluate/evaluation.h"
+#include "evaluate/interval.h"
 
 // Where an estimated step's time goes, and how far to trust it.
 namespace bubblescope {
@@ -38,13 +39,17 @@ struct Explanation {
     /// A share of the step time. Absent where measured runs say nothing: other devices, graphs, inference, partial
     /// costs.
     std::optional<double> typicalError;
-    std::string trust; ///< The same as one sentence.
+    std::optional<EstimateInterval> interval; ///< Absent where the figures are no real step's.
+    std::string trust;                        ///< The same in words.
     std::optional<Throughput> throughput;
     std::vector<RankSplit> ranks;
 };
 
 /// Whether the estimator's options drop some kind of cost from the step time.
 bool leavesCostsOut(const Scenario& scenario);
+
+/// As in explain(), which takes longer.
+std::optional<EstimateInterval> intervalOf(const Evaluation& evaluation);
 
 /// Nothing for typed or measured costs, or after a deadlock.
 std::optional<Explanation> explain(const Evaluation& evaluation);

@@ -89,7 +89,13 @@ public:
         double held = m_evaluation.costs.ranks[m_rank].staticMemory.total();
         std::map<std::tuple<int, int, int>, bool> awaitsWeightPass;
         MemoryNodes parts;
-        for (const Action action : row) {
+        Row inMemoryOrder = row;
+        for (std::size_t index = 0; index + 1 < row.size(); ++index) {
+            if (takesAfterItsBackward(row[index], m_shape.placement.stages())) {
+                std::swap(inMemoryOrder[index], inMemoryOrder[index + 1]);
+            }
+        }
+        for (const Action action : inMemoryOrder) {
             if (isTransfer(action.kind)) {
                 continue;
             }

@@ -75,6 +75,11 @@ Json deviceDefault(const std::string& key, const Cluster& cluster) {
         return nullptr;
     }
     const Device device = deviceOf({.device = cluster.device, .figures = cluster.figures});
+    if (key == "cluster.domain") {
+        return deviceOf(
+                   {.device = cluster.device, .figures = cluster.figures, .devicesPerNode = cluster.devicesPerNode})
+            .domain;
+    }
     if (key == "cluster.devices_per_node" || key == "cluster.inter_node_gb_s") {
         return key == "cluster.devices_per_node" ? Json(device.devicesPerNode) : Json(device.interNodeRate / 1e9);
     }

@@ -41,7 +41,6 @@ struct Framework {
     bool loadsOrders = false; ///< It runs a custom order from a CSV file.
     bool hasPerOperatorRecompute = false;
     bool copiesKeyValueHeads = false;            ///< With more tp ranks than heads, several get a copy of one.
-    bool isMeasured = true;                      ///< Runs of it stand behind the estimator's typical error.
     void (*checkLaunch)(LaunchCheck&) = nullptr; ///< Its rules beyond those that all frameworks share.
     const ExportDialect* dialect = nullptr;      ///< Null where there is no export. Another's is never borrowed.
     Switches switches;

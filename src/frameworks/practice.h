@@ -25,14 +25,17 @@ struct Practice {
         bool dataUnderPipeline = true;
         bool alwaysUnderFsdp = false; ///< From ZeRO stage 2 on, data traffic overlaps whatever the run asks.
         bool pipeline = true;
-        bool tensorBackward = true; ///< A column-parallel product's collectives run beside its two gradients.
-        bool pairsPasses = false;   ///< Expert traffic is overlapped by running a forward and a backward as one block.
+        bool tensorBackward = true;     ///< A column-parallel product's collectives run beside its two gradients.
+        bool gather = true;             ///< Of the weights, where the gradients' reduction overlaps.
+        bool waitsForTransfers = false; ///< The host waits for each pipeline transfer, and cannot launch ahead.
+        bool pairsPasses = false; ///< Expert traffic is overlapped by running a forward and a backward as one block.
     } overlaps;
     struct Kernels {
         Launching launching = Launching::Library;
         AttentionKernel attention = AttentionKernel::Vendor;
-        /// Without rotary positions a bias is added to the scores, which an eager path may leave to older kernels.
-        bool oldAttentionForClassicModels = false;
+        std::optional<AttentionKernel> uncompiledAttention; ///< Where that is another.
+        bool fusesGate = true;                              ///< Of a gated MLP, and the rotary embedding.
+        bool cutsLoss = true; ///< The loss works on each tp rank's share of the vocabulary.
         bool dropoutInClassicModels = false;
         bool fusedLoss = false;
         bool fusedAccumulation = true;     ///< The weight-gradient product adds into the gradient itself.

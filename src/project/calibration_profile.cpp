@@ -22,8 +22,12 @@ std::string_view evidenceInWords(double evidence, std::size_t figures) {
 
 } // namespace
 
-std::string calibrationProfileText(const Calibration& calibration) {
-    return markedJson(writeSettings({.estimator = {.calibration = calibration}}), OutputKind::Profile);
+std::string calibrationProfileText(const Calibration& calibration, const Cluster& cluster) {
+    return markedJson(
+        writeSettings(
+            {.cluster = {.domain = cluster.domain, .network = cluster.network, .benchmarks = cluster.benchmarks},
+             .estimator = {.calibration = calibration}}),
+        OutputKind::Profile);
 }
 
 std::string layerProfileText(const MeasuredLayers& profile) {

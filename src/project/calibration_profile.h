@@ -6,8 +6,8 @@
 
 namespace bubblescope {
 
-/// A scenario file with only these factors, to lay over any other.
-std::string calibrationProfileText(const Calibration& calibration);
+/// A scenario file to lay over any other: these factors, and what the cluster says of its network.
+std::string calibrationProfileText(const Calibration& calibration, const Cluster& cluster);
 
 /// Likewise with only this layer profile.
 std::string layerProfileText(const MeasuredLayers& profile);

@@ -78,6 +78,11 @@ Json estimateJson(const Evaluation& evaluation, const EstimateExtras& extras) {
     if (!namesLeftOut(evaluation.scenario).empty()) {
         json.erase("typical_error");
     }
+    if (const auto& interval = explanation->interval) {
+        json["interval"] = {{"step_time", {interval->stepTime.low, interval->stepTime.high}},
+                            {"peak_memory", {interval->peakMemory.low, interval->peakMemory.high}}};
+        json["at_risk"] = interval->atRisk;
+    }
     if (explanation->throughput) {
         json.update(throughputJson(*explanation->throughput));
     }

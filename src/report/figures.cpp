@@ -28,10 +28,11 @@ std::string stepTimeNote(Units units, const std::optional<Explanation>& explanat
     if (!explanation) {
         return {};
     }
-    if (explanation->typicalError) {
-        return fmt::format("typical error ±{}%", std::lround(*explanation->typicalError * 100));
+    if (const auto& interval = explanation->interval) {
+        return fmt::format("likely {} to {}", formatTime(interval->stepTime.low, units),
+                           formatTime(interval->stepTime.high, units));
     }
-    return explanation->measuredRuns == 0 ? "no measured run behind it" : "error not known";
+    return "error not known";
 }
 
 /// The mean over the ranks, as a share of the step.
@@ -159,17 +160,20 @@ void addMeasuredFigures(Figures& figures, const Evaluation& evaluation) {
     }
 }
 
-void addMemoryFigure(Figures& figures, const Analysis& analysis, const StageCosts& costs) {
+void addMemoryFigure(Figures& figures, const Analysis& analysis, const StageCosts& costs, bool atRisk) {
     const std::string peak = formatMemory(analysis.peakMemory(), costs.units);
     std::string note = fmt::format("on rank {}", analysis.fullestRank());
     Paragraph& line = addLine(figures, "peak memory").add(peak);
     if (costs.memoryLimit) {
-        const std::string limit = formatMemory(*costs.memoryLimit, costs.units);
+        const std::string limit =
+            formatMemory(*costs.memoryLimit + costs.ranks[analysis.fullestRank()].extraMemory, costs.units);
         const bool ranksFit = std::ranges::all_of(analysis.ranks, &RankAnalysis::fits);
         const char* fits = ranksFit ? "fits" : "does not fit";
-        const char* onHost = ranksFit && !analysis.fits ? ", but the host's memory is too small" : "";
-        note += fmt::format("; {} in {}{}", fits, limit, onHost);
-        line.add(" of " + limit + ", ").add(std::string(fits) + onHost, analysis.fits ? Tone::Plain : Tone::Alarm);
+        const char* caveat = ranksFit && !analysis.fits ? ", but the host's memory is too small"
+                             : atRisk                   ? ", but at risk"
+                                                        : "";
+        note += fmt::format("; {} in {}{}", fits, limit, caveat);
+        line.add(" of " + limit + ", ").add(std::string(fits) + caveat, analysis.fits ? Tone::Plain : Tone::Alarm);
     }
     figures.tiles.push_back({"Peak memory", peak, note, !analysis.fits});
 }
@@ -223,7 +227,8 @@ Figures headlineFigures(const Evaluation& evaluation) {
     addStepFigures(figures, evaluation, explanation);
     addLossFigures(figures, evaluation);
     if (evaluation.analysis.peakMemory() > 0) {
-        addMemoryFigure(figures, evaluation.analysis, evaluation.costs);
+        addMemoryFigure(figures, evaluation.analysis, evaluation.costs,
+                        explanation && explanation->interval && explanation->interval->atRisk);
     }
     addMeasuredFigures(figures, evaluation);
     addLaunchFigure(figures, evaluation);

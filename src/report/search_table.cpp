@@ -30,7 +30,10 @@ std::string switchesText(const Training& training) {
 
 std::string remarksOn(const FoundLayout& layout) {
     std::vector<std::string> remarks;
-    for (const auto& [applies, remark] : {std::pair{layout.onParetoFront, "Pareto"},
+    for (const auto& [applies, remark] : {std::pair{layout.preferred, "preferred"},
+                                          {layout.tied && !layout.preferred, "tied"},
+                                          {layout.interval && layout.interval->atRisk, "memory at risk"},
+                                          {layout.onParetoFront, "Pareto"},
                                           {layout.balanced, "balanced"},
                                           {!layout.launchProblems.empty(), "would not launch"}}) {
         if (applies) {

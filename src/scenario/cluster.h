@@ -30,7 +30,9 @@ struct DeviceFigures {
     std::optional<double> intraNodeLatencyUs;
     std::optional<double> interNodeLatencyUs;
     std::optional<int> devicesPerNode;
+    std::optional<int> domain;
     std::optional<bool> switched;
+    std::optional<bool> sharedBus;
     std::optional<CollectiveLibrary> library;
     std::optional<int> computeCapability;
     std::optional<double> fp4Tflops;
@@ -67,6 +69,9 @@ struct DeviceFigures {
         field("inter_node_latency_us", self.interNodeLatencyUs,
               {"One step of a collective between nodes, in microseconds.", "the estimator's"}, latency);
         field("devices_per_node", self.devicesPerNode, {"Devices in the usual node.", "8"}, Bounds{1, limits::devices});
+        field("domain", self.domain, {"Devices of a rack or pod that share the fast links.", "a node's"},
+              Bounds{1, limits::devices});
+        field("shared_bus", self.sharedBus, {"A node's devices talk over PCIe, whose rate they share.", "false"});
         field("switched", self.switched,
               {"Any two devices of a node talk at the full rate; false for a mesh of direct links.", "true"});
         field("library", self.library, {"The collective library, whose rules apply to groups.", "nccl"});
@@ -75,6 +80,61 @@ struct DeviceFigures {
               Bounds{1, 99});
     }
     bool operator==(const DeviceFigures&) const = default;
+};
+
+/// One tier of switches outside the fast links.
+struct NetworkLevel {
+    std::optional<int> devices;
+    std::optional<double> gbS;
+    std::optional<double> latencyUs;
+    Setting<double> oversubscription{1};
+
+    static constexpr void fields(auto& self, auto& field) {
+        field("devices", self.devices, {"Devices that one unit of this level joins.", "all of them"},
+              Bounds{2, limits::devices});
+        field("gb_s", self.gbS, {"Rate in GB/s, per device and direction.", "cluster.inter_node_gb_s"},
+              Bounds{1e-3, 1e6});
+        field("latency_us", self.latencyUs,
+              {"One step of a collective at this level, in microseconds.", "the estimator's"}, Bounds{0, 1e6});
+        field("oversubscription", self.oversubscription,
+              "The rate falls by this factor when all devices send across this level at once.", Bounds{1, 1e3});
+    }
+    bool operator==(const NetworkLevel&) const = default;
+};
+
+enum class TimedCollective { AllReduce, AllGather, ReduceScatter, AllToAll };
+constexpr EnumNames<4> enumNames(TimedCollective) {
+    return {"all-reduce", "all-gather", "reduce-scatter", "all-to-all"};
+}
+
+/// One large collective, as nccl-tests timed it.
+struct LinkBenchmark {
+    Setting<TimedCollective> collective{TimedCollective::AllGather};
+    Setting<int> devices{2};
+    std::optional<int> devicesPerNode;
+    std::optional<double> bytes;
+    std::optional<double> seconds;
+
+    static constexpr void fields(auto& self, auto& field) {
+        field("collective", self.collective, "What was timed.");
+        field("devices", self.devices, "The devices that took part.", Bounds{2, limits::devices});
+        field("devices_per_node", self.devicesPerNode, {"Those of them in each host.", "all that it has"},
+              Bounds{1, limits::devices});
+        field("bytes", self.bytes, "The size, as nccl-tests prints it.", Bounds{1, 1e15});
+        field("seconds", self.seconds, "The time that it took.", Bounds{1e-9, 1e6});
+    }
+    bool operator==(const LinkBenchmark&) const = default;
+};
+
+struct LinkBenchmarks {
+    std::optional<LinkBenchmark> oneNode;
+    std::optional<LinkBenchmark> severalNodes;
+
+    static constexpr void fields(auto& self, auto& field) {
+        field("one_node", self.oneNode, "A collective among the devices of one host.");
+        field("several_nodes", self.severalNodes, "A collective across hosts.");
+    }
+    bool operator==(const LinkBenchmarks&) const = default;
 };
 
 struct CustomGroup {
@@ -110,7 +170,13 @@ struct Cluster {
     DeviceFigures figures;
     std::optional<int> devices;
     std::optional<int> devicesPerNode;
+    std::optional<int> domain;
     std::optional<double> interNodeGbS;
+    std::vector<NetworkLevel> network;
+    LinkBenchmarks benchmarks;
+    std::vector<double> slowdown;
+    std::vector<double> linkSlowdown;
+    std::vector<std::string> devicePerRank;
     Setting<ParameterSync> parameterSync{ParameterSync::AllReduce};
     GradientFusion gradientFusion;
     std::vector<CustomGroup> groups;
@@ -119,10 +185,20 @@ struct Cluster {
         field("device", self.device, "A device preset, such as h100-80g.");
         field("figures", self.figures, "Changes to the preset's figures, or without a preset your own device.");
         field("devices", self.devices, "Devices in the job: dp x tp x cp x pp.", Bounds{1, limits::devices});
-        field("devices_per_node", self.devicesPerNode, {"Devices joined by the fast link.", "the device's usual node"},
+        field("devices_per_node", self.devicesPerNode, {"Devices in one host.", "the device's usual node"},
               Bounds{1, limits::devices});
         field("inter_node_gb_s", self.interNodeGbS, {"Network rate in GB/s, per device and direction.", "the device's"},
               Bounds{1e-3, 1e6});
+        field("domain", self.domain,
+              {"Devices that share the fast links, as in an NVL72 rack.", "the device's, else a node's"},
+              Bounds{1, limits::devices});
+        field("network", self.network,
+              {"The levels of the network outside the fast links, innermost first.", "one level that joins all"});
+        field("benchmarks", self.benchmarks, "Timed collectives, which set the rates that the links achieve.");
+        field("slowdown", self.slowdown, "For each pipeline rank, a factor on its compute time.", Bounds{0.01, 100});
+        field("link_slowdown", self.linkSlowdown,
+              "For each pipeline rank, a factor on its transfers with the next rank.", Bounds{0.01, 100});
+        field("device_per_rank", self.devicePerRank, {"For each pipeline rank, its device preset.", "cluster.device"});
         field("parameter_sync", self.parameterSync, "How replicas combine their gradients.");
         field("gradient_fusion", self.gradientFusion, {"Buckets of gradients.", "the framework's own"});
         field("groups", self.groups, "Named groups of ranks, checked by HCCL's rules.");

@@ -17,6 +17,7 @@ struct Calibration {
     Setting<double> epTraffic{1};
     Setting<double> cpTraffic{1};
     Setting<double> activationMemory{1};
+    Setting<double> launches{1};
 
     static constexpr void fields(auto& self, auto& field) {
         constexpr Bounds factor{0.01, 100};
@@ -28,6 +29,7 @@ struct Calibration {
         field("ep_traffic", self.epTraffic, "Factor on expert-parallel traffic time.", factor);
         field("cp_traffic", self.cpTraffic, "Factor on context-parallel traffic time.", factor);
         field("activation_memory", self.activationMemory, "Factor on activation memory.", factor);
+        field("launches", self.launches, "Factor on the host's time to launch a kernel.", factor);
     }
     bool operator==(const Calibration&) const = default;
 };

@@ -79,7 +79,8 @@ void setOverlap(Habits& habits, const Scenario& scenario, const Layout& layout, 
         bucketsGiven || habits.zeroStage >= 2 || (usual.data && (usual.dataUnderPipeline || layout.pp() == 1));
     const bool isForced = usual.alwaysUnderFsdp && habits.zeroStage >= 2;
     habits.overlapsData = isForced || overlap.dp.value_or(usualForData);
-    habits.overlapsGather = isForced || overlap.gather.value_or(habits.overlapsData);
+    habits.overlapsGather = isForced || overlap.gather.value_or(habits.overlapsData && usual.gather);
+    habits.waitsForTransfers = usual.waitsForTransfers && layout.pp() > 1 && overlap.pp != true;
     habits.overlapsSharedExperts = overlap.sharedExperts.value_or(false);
     habits.overlapsTensor = overlap.tp.value_or(false);
     habits.overlapsPipeline = overlap.pp.value_or(usual.pipeline);
@@ -93,7 +94,7 @@ void setKernels(Habits& habits, const Scenario& scenario, const Practice::Kernel
     const bool compiled = *scenario.training.compiled;
     habits.launching = compiled ? Launching::Compiled : usual.launching;
     habits.attentionKernel = scenario.estimator.attentionKernel.value_or(
-        usual.oldAttentionForClassicModels && classicModel && !compiled ? AttentionKernel::Flash1 : usual.attention);
+        compiled ? usual.attention : usual.uncompiledAttention.value_or(usual.attention));
     habits.dropout = habits.training && scenario.model &&
                      scenario.model->dropout.value_or(usual.dropoutInClassicModels && classicModel);
     habits.fusedProjections = !habits.pytorchSharding || classicModel;
@@ -107,6 +108,11 @@ void setKernels(Habits& habits, const Scenario& scenario, const Practice::Kernel
     for (const Kernel kernel : scenario.training.unfused) {
         habits.unfusedKernels |= 1U << static_cast<unsigned>(kernel);
     }
+    if (!usual.fusesGate && !compiled) {
+        habits.unfusedKernels |=
+            1U << static_cast<unsigned>(Kernel::Gate) | 1U << static_cast<unsigned>(Kernel::Rotary);
+    }
+    habits.wholeLogits = !usual.cutsLoss && habits.loss == LossFusion::None;
     habits.fusedAccumulation = usual.fusedAccumulation && habits.fuses(Kernel::Accumulation);
     habits.keepsGradientStandIns = usual.keepsGradientStandIns && habits.fuses(Kernel::Accumulation) && habits.training;
     habits.splitsTransfers = usual.splitsTransfers;
@@ -122,7 +128,9 @@ void setNarrowType(Habits& habits, const Training& training, Fp8Recipe recipe) {
     habits.narrowBytes = habits.fp4 ? 0.5 + 1.0 / 16 : byBlocks ? 1 + 1.0 / 32 : 1;
     // Scales of a whole tensor or a whole column take a read of their own before the cast.
     habits.castPasses = habits.fp4 || recipe == Fp8Recipe::Current || recipe == Fp8Recipe::Rowwise ? 1.5 : 1;
-    habits.gathersNarrow = habits.fp4 || recipe != Fp8Recipe::Mxfp8;
+    habits.rowwise = habits.fp8 && !habits.fp4 && recipe == Fp8Recipe::Rowwise;
+    habits.needsBlockScales = habits.fp8 && !habits.fp4 && recipe == Fp8Recipe::Mxfp8;
+    habits.gathersNarrow = !habits.rowwise && !habits.needsBlockScales;
 }
 
 void setMethods(Habits& habits, const Training& training) {
@@ -181,6 +189,7 @@ void setRecompute(Habits& habits, const Scenario& scenario, const Practice::Reco
 void setRouting(Habits& habits, const Training& training) {
     const bool padded = *training.moeRouting == MoeRouting::Padded;
     habits.unevenExperts = *training.moeRouting == MoeRouting::Dropless;
+    habits.paddedExperts = padded;
     habits.dispatcher = *training.moeDispatcher;
     habits.expertPadding = padded ? training.expertCapacity.value_or(1) : 1;
     habits.mostExpertLoad = padded ? std::nullopt : training.expertCapacity;
@@ -190,13 +199,32 @@ void setRouting(Habits& habits, const Training& training) {
 constexpr Practice unnamedPractice{
     .kernels = {.launching = Launching::Eager, .fusedLoss = true, .keepsGradientStandIns = false}};
 
+/// No framework and a portable attention kernel: a trainer written in plain PyTorch, without the vendor's library.
+constexpr Practice handWrittenPractice{
+    .sharding = {.allReducesUnderZero1 = true},
+    .overlaps = {.pipeline = false, .tensorBackward = false, .gather = false, .waitsForTransfers = true},
+    .kernels = {.launching = Launching::Eager,
+                .fusesGate = false,
+                .cutsLoss = false,
+                .fusedLoss = true,
+                .keepsGradientStandIns = false}};
+
+const Practice& practiceOf(const Scenario& scenario, const Framework* framework) {
+    if (framework != nullptr) {
+        return framework->practice;
+    }
+    const bool hasVendorKernels =
+        scenario.estimator.attentionKernel.value_or(AttentionKernel::Vendor) == AttentionKernel::Vendor;
+    return hasVendorKernels ? unnamedPractice : handWrittenPractice;
+}
+
 } // namespace
 
 Habits::Habits(const Scenario& scenario, const Layout& layout, const Framework* framework, bool classicModel)
     : training(!layout.shape.forwardOnly), zeroStage(*scenario.parallel.zeroStage),
       sync(*scenario.cluster.parameterSync) {
     const Training& given = scenario.training;
-    const Practice& practice = framework != nullptr ? framework->practice : unnamedPractice;
+    const Practice& practice = practiceOf(scenario, framework);
     pytorchSharding = practice.sharding.pytorch;
     flashAttention = *given.flashAttention;
     maskTensor = *given.maskTensor;

@@ -19,9 +19,11 @@ struct Habits {
     DataType type = DataType::Half;
     bool fp8 = false; ///< The layers' products run in 8 bits or in 4.
     bool fp4 = false;
-    double narrowBytes = 1;    ///< Of such a value, with its scales.
-    double castPasses = 1;     ///< Over a tensor to make it narrow.
-    bool gathersNarrow = true; ///< Narrow weights also travel in that type.
+    double narrowBytes = 1;        ///< Of such a value, with its scales.
+    double castPasses = 1;         ///< Over a tensor to make it narrow.
+    bool gathersNarrow = true;     ///< Narrow weights also travel in that type.
+    bool rowwise = false;          ///< Each row and column has a scale, so tensors travel in 16 bits.
+    bool needsBlockScales = false; ///< In the matrix units themselves.
     bool fp8Attention = false;
     double gradientBytes = 4;
     double reductionBytes = 4;
@@ -44,6 +46,7 @@ struct Habits {
     bool overlapsTensor = false;
     bool overlapsTensorBackward = false; ///< A column-parallel product's collectives run beside its two gradients.
     bool overlapsPipeline = false;
+    bool waitsForTransfers = false;
     bool overlapsExperts = false;
     bool fusesExperts = false; ///< Expert traffic may hide inside fused forward-backward blocks.
 
@@ -57,6 +60,7 @@ struct Habits {
     bool fusedElementwise = true;
     LossFusion loss = LossFusion::None;
     int lossChunks = 1;
+    bool wholeLogits = false;    ///< The loss gathers the vocabulary on every tp rank.
     bool keepsTransposes = true; ///< Of FP8 weights.
     CudaGraphs cudaGraphs = CudaGraphs::None;
     unsigned unfusedKernels = 0; ///< A bit for each Kernel.
@@ -79,6 +83,7 @@ struct Habits {
     bool perOperator = false; ///< Selective recompute keeps attention and every second matrix product.
     Modules selected = 0;     ///< Otherwise, what it repeats.
     bool unevenExperts = false;
+    bool paddedExperts = false;
     MoeDispatcher dispatcher = MoeDispatcher::AllToAll;
     double expertPadding = 1;             ///< Rows that the experts compute for each that is routed to them.
     std::optional<double> mostExpertLoad; ///< Over the mean. Tokens beyond it are dropped.

@@ -129,7 +129,10 @@ private:
                "with one chunk a rank; p2p.mode = blocking makes transfers hold their ranks",
                {{"training.overlap.pp", m_training.overlap.pp == false}});
         idleIf(true, "on the estimate: custom groups are checked and drawn, but carry no traffic",
-               {{"cluster.groups", !m_cluster.groups.empty()}});
+               {{"cluster.domain", m_cluster.domain.has_value()},
+                {"cluster.network", !m_cluster.network.empty()},
+                {"cluster.benchmarks", m_cluster.benchmarks != LinkBenchmarks()},
+                {"cluster.groups", !m_cluster.groups.empty()}});
     }
 
     void checkOptions() {

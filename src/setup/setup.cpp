@@ -69,6 +69,29 @@ void setUpImages(Setup& setup, const Scenario& scenario, const Architecture& arc
     }
 }
 
+template <class Value>
+const std::vector<Value>& forEachRank(const std::vector<Value>& values, const char* key, int ranks) {
+    if (!values.empty() && std::ssize(values) != ranks) {
+        refuse(key, "has {}, but the pipeline has {}. Give one for each rank, or remove the key.",
+               counted(std::ssize(values), "value"), counted(ranks, "rank"));
+    }
+    return values;
+}
+
+std::vector<double> factorsOf(const std::vector<double>& factors, const char* key, int ranks) {
+    return std::ranges::count(factors, 1.0) == std::ssize(factors) ? std::vector<double>()
+                                                                   : forEachRank(factors, key, ranks);
+}
+
+std::vector<RankDevice> rankDevicesOf(const Scenario& scenario, int ranks) {
+    std::vector<RankDevice> devices;
+    for (const std::string& preset : forEachRank(scenario.cluster.devicePerRank, "cluster.device_per_rank", ranks)) {
+        const Device device = deviceOf(clusterWith(scenario.cluster, preset));
+        devices.push_back({device, hasOwnMemoryLimit(scenario, device) ? scenario.memoryLimit : device.memoryGib});
+    }
+    return devices;
+}
+
 void setUpEstimate(Setup& setup, const Scenario& scenario, Diagnostics& diagnostics) {
     setup.sizes = sizesOf(scenario, setup.layout);
     bool isClassic = true;
@@ -96,8 +119,15 @@ void setUpEstimate(Setup& setup, const Scenario& scenario, Diagnostics& diagnost
     setup.rankOrder = *scenario.parallel.rankOrder;
     setup.zeroGroup = scenario.parallel.zeroGroup;
     setup.device = deviceOf(scenario.cluster);
-    setup.topology = topologyOf(setup.device);
+    setup.network = scenario.cluster.network;
+    setup.benchmarks = scenario.cluster.benchmarks;
+    setup.rankDevices = rankDevicesOf(scenario, setup.layout.pp());
     setup.memoryLimit = hasOwnMemoryLimit(scenario, setup.device) ? scenario.memoryLimit : setup.device.memoryGib;
+    for (const RankDevice& own : setup.rankDevices) { // StageCosts::memoryLimit is the smallest.
+        setup.memoryLimit =
+            &own == setup.rankDevices.data() ? own.memoryLimit : std::min(setup.memoryLimit, own.memoryLimit);
+    }
+    setup.limitsAllocator = hasOwnMemoryLimit(scenario, setup.device) && scenario.memoryLimitLibrary;
     setup.memoryMargin = scenario.graph || hasOwnMemoryLimit(scenario, setup.device) ? 0 : *scenario.memoryMargin;
     setup.gradientFusion = scenario.cluster.gradientFusion;
     setup.groups = scenario.cluster.groups;
@@ -137,6 +167,12 @@ Setup setupOf(const Scenario& scenario, Diagnostics& diagnostics, FrameworkList 
                 .estimator = scenario.estimator,
                 .framework = frameworkOf(scenario, known)};
     requireRunnable(*setup.layout.schedule, setup.layout.request());
+    setup.slowdown = factorsOf(scenario.cluster.slowdown, "cluster.slowdown", setup.layout.pp());
+    setup.linkSlowdown = factorsOf(scenario.cluster.linkSlowdown, "cluster.link_slowdown", setup.layout.pp());
+    if (!scenario.cluster.devicePerRank.empty() &&
+        (source == CostSource::Stages || source == CostSource::LayerProfile)) {
+        refuse("cluster.device_per_rank", "needs a model or a graph to price. With given times, use cluster.slowdown.");
+    }
     if (source == CostSource::Stages) {
         setup.work = *scenario.stages;
     } else if (source == CostSource::LayerProfile) {

@@ -11,6 +11,11 @@
 
 namespace bubblescope {
 
+struct RankDevice {
+    Device device;
+    std::optional<double> memoryLimit;
+};
+
 /// What a scenario asks to be priced, with every default filled in. It refers to nothing outside itself.
 struct Setup {
     Layout layout;
@@ -21,6 +26,8 @@ struct Setup {
     double memoryMargin = 0;           ///< The share of that which an optimiser leaves free.
     EstimatorOptions estimator;
     const Framework* framework = nullptr; ///< Null if none is named.
+    std::vector<double> slowdown;         ///< By pipeline rank, as is the next; empty if none is slow.
+    std::vector<double> linkSlowdown;
 
     // The rest is filled in for a graph or an architecture only.
     Habits habits;
@@ -35,10 +42,15 @@ struct Setup {
     std::string rankOrder;
     std::optional<int> zeroGroup;
     Device device;
-    Topology topology;
+    std::vector<RankDevice> rankDevices; ///< By pipeline rank; empty if all have `device`.
+    std::vector<NetworkLevel> network;
+    LinkBenchmarks benchmarks;
     GradientFusion gradientFusion;
     std::vector<CustomGroup> groups;
 
+    bool limitsAllocator = false; ///< The memory limit caps the allocator's pool, and the runtime lies outside it.
+
+    [[nodiscard]] bool ranksDiffer() const { return !slowdown.empty() || !rankDevices.empty(); }
     /// What an optimiser may fill.
     [[nodiscard]] std::optional<double> memoryToFill() const {
         return memoryLimit ? std::optional(*memoryLimit * (1 - memoryMargin)) : std::nullopt;

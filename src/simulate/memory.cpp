@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
 namespace bubblescope {
 namespace {
@@ -32,9 +33,14 @@ public:
         const int chunk = m_placement.chunkOfCell(m_placement.cellOn(m_rank, action.stage));
         const auto& [effect, opened, closed] = m_effects[chunk][static_cast<std::size_t>(action.kind)];
         const double share = m_costs.memoryShareOf(action.microbatch);
+        if (takesAfterItsBackward(action, m_placement.stages())) {
+            m_deferred = effect.taken * share;
+            m_inflight += opened;
+            return m_static + m_activations;
+        }
         const double during = m_static + (m_activations + effect.taken * share) + effect.workspace;
         m_peak = {std::max(m_peak.total, during), std::max(m_peak.inflight, m_inflight + opened)};
-        m_activations += (effect.taken - effect.freed) * share;
+        m_activations += (effect.taken - effect.freed) * share + std::exchange(m_deferred, 0);
         m_inflight += opened - closed;
         return during;
     }
@@ -51,6 +57,7 @@ private:
     double m_static;
     std::vector<std::array<std::tuple<MemoryEffect, int, int>, 4>> m_effects; ///< By chunk and compute kind.
     double m_activations = 0;
+    double m_deferred = 0;
     int m_inflight = 0;
     MemoryPeak m_peak{m_static};
 };

@@ -14,6 +14,11 @@ struct MemoryEffect {
     double freed = 0;     ///< When it ends.
 };
 
+/// On a single stage, a fused pair runs layer by layer: the forward takes what its backward has just freed.
+constexpr bool takesAfterItsBackward(Action action, int stages) {
+    return action.fused && stages == 1;
+}
+
 /// The only copy of this rule, for an action that runs `share` of a micro-batch.
 constexpr MemoryEffect effectOf(const PassCosts& pass, ActionKind kind, double share = 1, bool forwardOnly = false) {
     const double held = pass.activationMemory * share;

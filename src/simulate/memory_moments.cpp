@@ -3,6 +3,7 @@
 #include "simulate/memory_effect.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace bubblescope {
 namespace {
@@ -19,8 +20,11 @@ MemoryMoments::MemoryMoments(const Row& row, const PipelineShape& shape, int ran
     : m_rank(rank), m_ranks(shape.placement.ranks()), m_share(1.0 / shape.seqSplits) {
     const Placement& placement = shape.placement;
     Moment now{std::vector<double>(placement.chunks()), std::vector<double>(placement.chunks())};
+    bool isPaired = false;
     for (const Action action : row) {
-        if (isTransfer(action.kind)) {
+        // Such a pair leaves the counts as they were, and the last backward has the same moment.
+        if (isTransfer(action.kind) || std::exchange(isPaired, takesAfterItsBackward(action, placement.stages())) ||
+            isPaired) {
             continue;
         }
         now.chunk = placement.chunkOfCell(placement.cellOn(rank, action.stage));

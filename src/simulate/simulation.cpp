@@ -190,7 +190,7 @@ Simulation simulate(const Order& order, const StageCosts& costs, TimelineDetail 
     for (int rank = 0; rank < std::ssize(simulation.analysis.ranks); ++rank) {
         RankAnalysis& figures = simulation.analysis.ranks[rank];
         figures.peak = memoryPeak(order, costs, rank);
-        figures.fits = costs.excess(figures.peak.total) <= 0;
+        figures.fits = costs.excess(figures.peak.total, rank) <= 0;
         simulation.analysis.fits &= figures.fits;
     }
     return simulation;

@@ -122,6 +122,7 @@ struct RankCosts {
     std::vector<GradientBucket> buckets; ///< They run one at a time, in the order they become ready.
     double optimizerTime = 0;
     std::int64_t parameters = 0; ///< On one device.
+    double extraMemory = 0;      ///< What its device has beyond StageCosts::memoryLimit, which is the smallest one's.
 
     bool operator==(const RankCosts&) const = default;
 };
@@ -161,6 +162,11 @@ struct StageCosts {
     [[nodiscard]] double excess(double peak) const {
         // The margin forgives rounding in a sum that is exactly at the limit.
         return memoryLimit ? reserve.needed(peak) - *memoryLimit * (1 + 1e-12) : 0;
+    }
+    [[nodiscard]] double excess(double peak, int rank) const { return excess(peak) - ranks[rank].extraMemory; }
+    [[nodiscard]] std::optional<double> allocatable(int rank) const {
+        return memoryLimit ? std::optional(*allocatable() + ranks[rank].extraMemory / (1 + reserve.share))
+                           : std::nullopt;
     }
     bool operator==(const StageCosts&) const = default;
 };

@@ -55,7 +55,7 @@ Streams::Streams(const PipelineShape& ofShape, const StageCosts& costs) : shape(
     }
     for (int rank = 0; rank < placement.ranks(); ++rank) {
         // Within the margin that StageCosts::excess() gives to rounding.
-        const double allocatable = costs.allocatable().value_or(1e300) * (1 + 1e-13);
+        const double allocatable = costs.allocatable(rank).value_or(1e300) * (1 + 1e-13);
         room.push_back(std::max(allocatable - costs.ranks[rank].staticMemory.total(), leastRoom(*this, rank)));
     }
 }

@@ -27,7 +27,7 @@ std::vector<Order> builtInOrders(const PipelineShape& shape) {
 std::pair<double, double> excessAndTime(const Order& order, const StageCosts& costs) {
     double excess = 0;
     for (int rank = 0; rank < std::ssize(order.rows); ++rank) {
-        excess = std::max(excess, costs.excess(memoryPeak(order, costs, rank).total));
+        excess = std::max(excess, costs.excess(memoryPeak(order, costs, rank).total, rank));
     }
     const Program program = compileWithTransfers(order, costs.transferMode);
     return {excess, Engine(program).stepTime(costs)};

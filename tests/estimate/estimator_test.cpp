@@ -161,8 +161,9 @@ private slots:
         const Estimated estimated({{"parallel.pp", 4}, {"parallel.dp", 4}});
         const Constants& constants = shippedFit().constants;
         const double bytes = 2 * s * b * h;
-        QCOMPARE(estimated.costs.transferTimes[0], (constants.callLatencyUs + constants.intraNodeLatencyUs) * 1e-6 +
-                                                       bytes / (300e9 * constants.intraNodeEfficiency));
+        QCOMPARE(estimated.costs.transferTimes[0],
+                 (constants.callLatencyUs + constants.intraNodeLatencyUs) * 1e-6 +
+                     bytes / (300e9 * constants.intraNodeEfficiency * (1 - constants.pairLoss / 2)));
         QCOMPARE(estimated.costs.transferTimes[1], (constants.callLatencyUs + constants.interNodeLatencyUs) * 1e-6 +
                                                        bytes / (25e9 * constants.interNodeEfficiency));
         QCOMPARE(estimated.costs.transferTimes[2], estimated.costs.transferTimes[0]);
@@ -173,7 +174,8 @@ private slots:
             return Estimated({{"parallel.dp", 8}, {"cluster.parameter_sync", sync}}).reduction();
         };
         QCOMPARE(reductionBy("none"), 0.0);
-        VERIFY_NEAR(reductionBy("parameter-server") / reductionBy("all-reduce"), 8, 0.05);
+        VERIFY_NEAR(reductionBy("parameter-server") / reductionBy("all-reduce"),
+                    8 * shippedFit().constants.allReduceGain, 0.05);
     }
 
     void givenBucketsBecomeReadyInOrder() {
@@ -346,9 +348,9 @@ private slots:
 
     void anUnmeasuredDeviceIsSaidToBe() {
         QVERIFY(Estimated(Settings()).diagnostics.empty());
-        VERIFY_CONTAINS(Estimated(Settings{{"cluster.device", "mi300x"}}).diagnostics.at(0).message, "no measured run");
+        VERIFY_CONTAINS(Estimated(Settings{{"cluster.device", "mi355x"}}).diagnostics.at(0).message, "no measured run");
         VERIFY_CONTAINS(Estimated(Settings{{"cluster.figures.bf16_tflops", 400}}).diagnostics.at(0).message, "edited");
-        QVERIFY(constantTable().size() <= 40);
+        QVERIFY(constantTable().size() <= 70);
         QCOMPARE(constantTable().size() * sizeof(double), sizeof(Constants));
     }
 };

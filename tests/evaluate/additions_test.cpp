@@ -92,9 +92,7 @@ private slots:
     void aNetworkLevelIsData() {
         const auto trafficWithRacksOf = [](int devices) {
             Resolution resolution = resolve(hostOfAdditions());
-            std::vector<Level>& levels = resolution.topology.levels;
-            levels.push_back({.rate = levels.back().rate / 10});
-            levels[1].devices = devices;
+            resolution.network = {{.devices = devices}, {.oversubscription = Setting<double>(10)}};
             return evaluate(prepare(resolution)).analysis.ranks[0].communication;
         };
         const double flat = evaluate(hostOfAdditions()).analysis.ranks[0].communication;

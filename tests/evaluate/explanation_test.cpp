@@ -76,7 +76,7 @@ private slots:
         QCOMPARE(throughput.days.value(), 1e12 / tokensPerSecond / 86400);
         QVERIFY(explain(evaluation)->typicalError > 0.0);
         QVERIFY(!explain(evaluate(withSetting(smallMoe(), "estimator.ratio", "communication-only")))->throughput);
-        QVERIFY(!explain(evaluate(withSetting(smallMoe(), "cluster.device", "h200")))->typicalError);
+        QVERIFY(!explain(evaluate(withSetting(smallMoe(), "cluster.device", "h20")))->typicalError);
         QVERIFY(!explain(evaluate(scenarioOf(R"({"stages": {"forward": 1}, "parallel": {"microbatches": 1}})"))));
     }
 

@@ -199,7 +199,7 @@ private slots:
     void noErrorIsQuotedForUnmeasuredKindsOfRun() {
         QVERIFY(explain(evaluate(smallModelWith({})))->typicalError);
         QVERIFY(!explain(evaluate(smallModelWith({{"training.precision", "fp32"}})))->typicalError);
-        QVERIFY(!explain(evaluate(smallModelWith({{"training.framework", "mindformers"}})))->typicalError);
+        QVERIFY(!explain(evaluate(smallModelWith({{"training.framework", "mindformers-pynative"}})))->typicalError);
     }
 };
 

@@ -4,6 +4,7 @@
 #include "gui/window_driver.h"
 
 #include <QDialog>
+#include <QInputDialog>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <nlohmann/json.hpp>
@@ -31,6 +32,22 @@ class AnnotationsTest : public QObject {
     }
 
 private slots:
+    void aRankIsSlowedFromTheChart() {
+        testing::WindowDriver driver;
+        driver.start(twoRanks);
+        const double before = driver.stepTime();
+        driver.click(driver.canvas(), driver.at(1, 1.5));
+        driver.inDialog([](QWidget& dialog) {
+            qobject_cast<QInputDialog*>(&dialog)->setDoubleValue(2);
+            qobject_cast<QDialog*>(&dialog)->accept();
+        });
+        driver.pick("slowRank");
+        QCOMPARE(driver.scenario().cluster.slowdown, (std::vector<double>{1, 2}));
+        QCOMPARE(driver.stepTime(), 27.0);
+        driver.pick("ranksAlike");
+        QCOMPARE(driver.stepTime(), before);
+    }
+
     void marksFollowTheirBlocksAndAreSavedAndDrawn() {
         testing::WindowDriver driver;
         driver.start(twoRanks);

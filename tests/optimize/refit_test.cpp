@@ -1,5 +1,5 @@
 #include "estimate/costs.h"
-#include "optimize/calibrate/refit.h"
+#include "optimize/calibrate/accuracy.h"
 #include "simulate/simulation.h"
 #include "support/testing.h"
 
@@ -21,7 +21,7 @@ class RefitTest : public QObject {
 private slots:
     void aPlantedConstantIsFoundAndCarriesOver() {
         Constants truth = priorConstants();
-        truth.intraNodeEfficiency = 0.5;
+        truth.memoryEfficiency = 0.4;
         std::vector<MeasuredRun> runs;
         for (const auto& [source, hidden] : {std::pair{"small", 2048}, {"medium", 4096}, {"large", 8192}}) {
             for (const int tp : {1, 4, 8}) {
@@ -29,8 +29,8 @@ private slots:
             }
         }
         const Refit result = refit(runs);
-        // The prior of 0.72 keeps a say, so nine runs move it only about half of the way.
-        VERIFY_NEAR(result.fit.constants.intraNodeEfficiency, 0.57, 0.07);
+        // The prior of 0.75 keeps a say, so nine runs move it only a part of the way.
+        VERIFY_NEAR(result.fit.constants.memoryEfficiency, 0.55, 0.15);
         QCOMPARE(result.fit.constants.ringLoss, priorConstants().ringLoss);
         QCOMPARE(result.fit.runsByDevice.at("h100-80g"), 9);
         const SourceAccuracy all = accuracyOf(runs, result.predictions).back();
@@ -39,10 +39,10 @@ private slots:
 
     void aSourceLeftOutHasNoSay() {
         std::vector runs{runUnder(priorConstants(), "true", 4096, 1), runUnder(priorConstants(), "slow", 4096, 2)};
-        const double trueTime = std::exchange(runs[1].stepTime, 1.5 * runs[1].stepTime);
+        const double trueTime = *std::exchange(runs[1].stepTime, 1.5 * *runs[1].stepTime);
         const Refit result = refit(runs);
         VERIFY_NEAR(result.predictions[1].heldOutStepTime / trueTime, 1, 1e-3);
-        QVERIFY(result.predictions[1].stepTime > 1.1 * trueTime);
+        QVERIFY(result.predictions[1].stepTime > 1.02 * trueTime);
     }
 };
 

@@ -111,7 +111,7 @@ private slots:
         scenario.search.free = true;
         const SearchResult result = search(scenario, {.balancesBest = false});
         VERIFY_CONTAINS(result.summary(), ", which does not fit.");
-        VERIFY_CONTAINS(result.trust, "error");
+        VERIFY_CONTAINS(result.trust, "Four of five");
     }
 
     void saysWhenTheTimeLimitCutItShort() {

@@ -141,7 +141,9 @@ private slots:
             }
         }
         for (const ExportDialect* target : wholeDialects()) {
-            QVERIFY(exact[target] >= 5 && exact[target] <= 55);
+            // A framework that splits the layers by itself takes hardly any random plan as it is.
+            const int fewest = frameworkNamed(target->checkedAs).ownSplit != nullptr ? 0 : 5;
+            QVERIFY2(exact[target] >= fewest && exact[target] <= 55, std::string(target->key).c_str());
         }
     }
 

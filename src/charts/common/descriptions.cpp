@@ -153,7 +153,8 @@ Card rankCard(const Scene& scene, const Target& target, const QString& place, De
     const RankAnalysis& rank = track.analysis().ranks[target.rank];
     const StageCosts& costs = track.evaluation().costs;
     if (!rank.fits) {
-        card.say(QObject::tr("Out of memory by %1.").arg(memoryText(costs.excess(rank.peak.total), units)));
+        card.say(
+            QObject::tr("Out of memory by %1.").arg(memoryText(costs.excess(rank.peak.total, target.rank), units)));
     }
     if (target.kind == Target::Kind::Memory && scene.pointerTime) {
         card.add(QObject::tr("Memory at %1").arg(timeText(*scene.pointerTime, units)),

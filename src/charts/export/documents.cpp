@@ -3,6 +3,7 @@
 #include "charts/common/drawing.h"
 #include "charts/export/report_files.h"
 #include "charts/plots/variant_plots.h"
+#include "optimize/calibrate/accuracy.h"
 
 #include <QApplication>
 #include <QLoggingCategory>
@@ -56,7 +57,9 @@ std::string accuracyDocument(std::span<const MeasuredRun> runs, std::span<const 
                   .note = QObject::tr("Mean error %1, worst %2")
                               .arg(charts::percentText(errors.mean), charts::percentText(errors.worst))};
     for (std::size_t run = 0; run < runs.size(); ++run) {
-        plot.points.push_back({runs[run].stepTime, predictions[run].heldOutStepTime});
+        if (runs[run].stepTime) {
+            plot.points.push_back({*runs[run].stepTime, predictions[run].heldOutStepTime});
+        }
     }
     const QString title =
         QObject::tr("Step time of %1 runs, each predicted with its source left out of the fit").arg(errors.count);

@@ -161,6 +161,16 @@ void addOrderCommands(const CommandMaker& maker, OrderEditor& order) {
               [&] { order.repeatForAll(); });
 }
 
+void addHardwareCommands(const CommandMaker& maker, RankEditor& ranks) {
+    maker.add({"slowRank", "Slow This Rank…", "See what a slow device would cost"}, [&] { ranks.slowRank(); });
+    maker.add({"slowLink", "Slow Its Link…", "See what a slow link to the next rank would cost"},
+              [&] { ranks.slowLink(); });
+    maker.add({"rankDevice", "Another Device…", "Give this rank another kind of device"},
+              [&] { ranks.chooseDevice(); });
+    maker.add({"ranksAlike", "Make All Ranks Alike", "Remove slow ranks, slow links and other devices"},
+              [&] { ranks.makeAlike(); });
+}
+
 void addMarkCommands(const CommandMaker& maker, MarkEditor& marks) {
     maker.add({"addNote", "Note…", "Write a note on the selected block, or reword the selected mark", {Qt::Key_N}},
               [&] { marks.writeNote(); });
@@ -232,6 +242,7 @@ void addTimelineCommands(QMenu& menu, TimelineController& controller, TimelineTo
     addSelectionCommands(maker.submenu("Select"), controller, tools);
     addRowCommands(maker.submenu("Ranks"), controller);
     addOrderCommands(maker.submenu("Edit the Order"), tools.order);
+    addHardwareCommands(maker.submenu("Hardware"), tools.ranks);
     addMarkCommands(maker.submenu("Annotate"), tools.marks);
     maker.separate();
     maker.addSwitch({"criticalPath", "Critical Path", "Show the chain of blocks that sets the step time", {Qt::Key_C}},

@@ -88,7 +88,7 @@ const FrameworkFolder& mindFormersFolder() {
           // It counts each kind of recompute from a stage's first layer, so select and comm always overlap.
           .limits = {.selectBesideComm = false},
           .abilities = {.blocks = {"attention", "sparse", "compressed-attention", "mlp", "experts"}, .fp4 = false},
-          .isMeasured = false,
+
           .checkLaunch = checkMindFormersLaunch,
           .dialect = &mindFormersDialect(),
           .isDefaultOn = {CollectiveLibrary::Hccl},
@@ -98,7 +98,7 @@ const FrameworkFolder& mindFormersFolder() {
           .schedules = {"1f1b", "interleaved-pytorch", "gpipe"},
           .practice = pyNativePractice,
           .abilities = {.fp4 = false, .offloadsOptimizer = false},
-          .isMeasured = false,
+
           .checkLaunch = checkPyNativeLaunch,
           .dialect = &pyNativeDialect()}},
         nullptr,

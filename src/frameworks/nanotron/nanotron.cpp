@@ -10,7 +10,7 @@ namespace {
 
 /// It grew out of early Megatron-LM's layers, under PyTorch's DistributedDataParallel.
 constexpr Practice nanotronPractice{.sharding = {.allReducesUnderZero1 = true},
-                                    .overlaps = {.pipeline = false},
+                                    .overlaps = {.pipeline = false, .gather = false},
                                     .kernels = {.launching = Launching::Eager,
                                                 .attention = AttentionKernel::Flash2,
                                                 .fusedAccumulation = false,
@@ -75,7 +75,7 @@ const FrameworkFolder& nanotronFolder() {
                                                                       .muon = false,
                                                                       .offloadsOptimizer = false,
                                                                       .offloadsActivations = false},
-                                                        .isMeasured = false,
+
                                                         .checkLaunch = checkNanotronLaunch,
                                                         .dialect = &nanotronDialect(),
                                                         .ownSplit = nanotronSplit}},

@@ -20,7 +20,12 @@ void adaptToNanotron(Scenario& scenario, Diagnostics& notes) {
         notes.push_back(warning("parallel.vpp", "nanotron has one chunk on each rank, so this is 1F1B."));
         parallel.vpp = 1;
         parallel.schedule.reset();
-        scenario.training.recomputeLayers.reset();
+    }
+    if (auto& byLayer = scenario.training.recomputeLayers; byLayer) {
+        notes.push_back(
+            warning("training.recompute_layers", "nanotron recomputes all layers or none, so this is all."));
+        byLayer.reset();
+        scenario.training.recompute = RecomputePolicy::Full;
     }
     scenario = withOwnSplit(scenario, &frameworkNamed("nanotron"));
     if (parallel.layersPerStage &&

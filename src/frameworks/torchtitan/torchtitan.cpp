@@ -25,7 +25,8 @@ Practice torchtitanPractice() {
 
 Practice plainFsdpPractice() {
     Practice practice = pytorchPractice;
-    practice.kernels.oldAttentionForClassicModels = true;
+    // Given a mask or a bias, PyTorch's attention falls back from FlashAttention-2 to an older kernel.
+    practice.kernels.uncompiledAttention = AttentionKernel::Flash1;
     practice.kernels.fusedLoss = true;
     return practice;
 }

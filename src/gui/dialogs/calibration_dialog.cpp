@@ -177,7 +177,7 @@ void CalibrationDialog::saveProfile() {
         if (const auto objection = objectionToReplacing(path, OutputKind::Profile)) {
             refuse("", "{} {}. Choose another name.", path.filename().string(), *objection);
         }
-        writeFileAtomically(path, calibrationProfileText(m_fit->calibration));
+        writeFileAtomically(path, calibrationProfileText(m_fit->calibration, m_document.scenario().cluster));
     });
     m_ui->profileNote->setText(failure ? sentenceOf(*failure)
                                        : tr("Saved as %1. On the command line, give that file after a scenario's own.")

@@ -63,7 +63,15 @@ std::string membersText(const std::vector<int>& ranks) {
                                       : fmt::format("{}, {}, {} … {}", ranks[0], ranks[1], ranks[2], ranks.back());
 }
 
-Table groupTable(const std::vector<RankGroup>& groups, int rank) {
+std::string whereGroupLies(const RankGroup& group, const std::optional<ClusterMap>& map) {
+    const int racks = map ? map->racksOf(group.ranks) : 0;
+    if (!group.crossesNodes() || racks == 1) {
+        return group.crossesNodes() ? "in one rack" : "in one node";
+    }
+    return racks > 1 ? fmt::format("across {} racks", racks) : fmt::format("across {} nodes", group.nodes);
+}
+
+Table groupTable(const std::vector<RankGroup>& groups, int rank, const std::optional<ClusterMap>& map) {
     Table table{{"group", "size", "group rank", "lies", "members"}};
     for (const RankGroup& group : groups) {
         const auto member = std::ranges::find(group.ranks, rank);
@@ -72,7 +80,7 @@ Table groupTable(const std::vector<RankGroup>& groups, int rank) {
              TableCell::count(static_cast<double>(group.ranks.size())),
              member == group.ranks.end() ? TableCell()
                                          : TableCell::count(static_cast<double>(member - group.ranks.begin())),
-             {group.crossesNodes() ? fmt::format("across {} nodes", group.nodes) : "in one node"},
+             {whereGroupLies(group, map)},
              {membersText(group.ranks) + (group.objection.empty() ? "" : " (on Ascend: " + group.objection + ")")}});
     }
     return table;
@@ -140,7 +148,7 @@ void ClusterPanel::showRank() {
                                       .arg(m_map->nodeOf(rank))
                                       .arg(m_map->nodes())
                                       .arg(m_map->pipelineRankOf(rank)));
-    m_ui->groups->setTable(groupTable(m_groups, rank));
+    m_ui->groups->setTable(groupTable(m_groups, rank, m_map));
     lightGroups();
 }
 

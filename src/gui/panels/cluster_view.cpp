@@ -40,22 +40,27 @@ void ClusterView::light(int rank, std::vector<RankGroup> groups, int only) {
     m_rank = rank;
     m_groups = std::move(groups);
     m_groupOfDevice.assign(m_map ? m_map->devices() : 0, -1);
-    m_crossedNodes.assign(m_map ? m_map->nodes() : 0, false);
+    m_crossedNodes.assign(m_map ? frames() : 0, false);
     // Groups overlap, and the earlier ones are the tighter, so they are painted last.
     for (int index = static_cast<int>(m_groups.size()) - 1; index >= 0; --index) {
         const RankGroup& group = m_groups[index];
         if (only >= 0 ? index != only : std::ranges::find(group.ranks, rank) == group.ranks.end()) {
             continue;
         }
+        const bool crosses = rankGroupOf({}, group.ranks, m_map ? devicesPerFrame() : 1).crossesNodes();
         for (const int member : group.ranks) {
             if (member < std::ssize(m_groupOfDevice)) {
                 m_groupOfDevice[member] = index;
-                m_crossedNodes[m_map->nodeOf(member)] = m_crossedNodes[m_map->nodeOf(member)] || group.crossesNodes();
+                m_crossedNodes[member / devicesPerFrame()] = m_crossedNodes[member / devicesPerFrame()] || crosses;
             }
         }
     }
     reveal();
     viewport()->update();
+}
+
+int ClusterView::devicesPerFrame() const {
+    return m_map->devicesPerRack() > 0 ? m_map->devicesPerRack() : m_map->devicesPerNode();
 }
 
 QColor ClusterView::colourOfGroup(int index) const {
@@ -64,7 +69,7 @@ QColor ClusterView::colourOfGroup(int index) const {
 
 ClusterView::Grid ClusterView::gridFor(int cell) const {
     constexpr int usualNode = 8;
-    const int perNode = std::min(m_map->devicesPerNode(), m_map->devices());
+    const int perNode = std::min(devicesPerFrame(), m_map->devices());
     Grid grid{.cell = cell, .padding = cell > 9 ? 3 : 1};
     const int frame = 4 * grid.padding;
     const int room = viewport()->width() - 2 * viewMargin;
@@ -74,7 +79,7 @@ ClusterView::Grid ClusterView::gridFor(int cell) const {
                   (perNode + grid.devicesAcross - 1) / grid.devicesAcross * cell + frame};
     // A power of two lines the usual groups up in columns.
     grid.nodesAcross = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, room / grid.pitch.width()))));
-    grid.height = (m_map->nodes() + grid.nodesAcross - 1) / grid.nodesAcross * grid.pitch.height() + 2 * viewMargin;
+    grid.height = (frames() + grid.nodesAcross - 1) / grid.nodesAcross * grid.pitch.height() + 2 * viewMargin;
     return grid;
 }
 
@@ -96,9 +101,10 @@ QRect ClusterView::nodeRect(int node) const {
 }
 
 QRect ClusterView::deviceRect(int rank) const {
-    const int slot = rank % m_map->devicesPerNode();
+    const int slot = rank % devicesPerFrame();
     const QPoint within(slot % m_grid.devicesAcross, slot / m_grid.devicesAcross);
-    return {nodeRect(m_map->nodeOf(rank)).topLeft() + QPoint(m_grid.padding, m_grid.padding) + within * m_grid.cell,
+    return {nodeRect(rank / devicesPerFrame()).topLeft() + QPoint(m_grid.padding, m_grid.padding) +
+                within * m_grid.cell,
             QSize(m_grid.cell, m_grid.cell)};
 }
 
@@ -109,7 +115,7 @@ std::optional<int> ClusterView::rankAt(QPoint point) const {
     const QPoint inGrid = point - deviceRect(0).topLeft();
     const std::int64_t node =
         inGrid.y() / m_grid.pitch.height() * m_grid.nodesAcross + inGrid.x() / m_grid.pitch.width();
-    const std::int64_t rank = node * m_map->devicesPerNode() +
+    const std::int64_t rank = node * devicesPerFrame() +
                               inGrid.y() % m_grid.pitch.height() / m_grid.cell * m_grid.devicesAcross +
                               inGrid.x() % m_grid.pitch.width() / m_grid.cell;
     const bool hit = rank >= 0 && rank < m_map->devices() && deviceRect(static_cast<int>(rank)).contains(point);
@@ -121,9 +127,9 @@ void ClusterView::paintNode(QPainter& painter, int node) const {
     const QColor ink = palette().color(QPalette::Text);
     painter.setPen(blend(base, ink, m_crossedNodes[node] ? 0.65 : 0.15));
     painter.drawRect(nodeRect(node).adjusted(0, 0, -1, -1));
-    const int first = node * m_map->devicesPerNode();
+    const int first = node * devicesPerFrame();
     const int hiddenRows = std::max(0, -deviceRect(first).top() / m_grid.cell);
-    const int last = std::min(m_map->devices(), first + m_map->devicesPerNode());
+    const int last = std::min(m_map->devices(), first + devicesPerFrame());
     const bool labelled =
         m_grid.cell >= painter.fontMetrics().horizontalAdvance(QString::number(m_map->devices() - 1)) + 3 &&
         m_grid.cell >= painter.fontMetrics().height();
@@ -154,7 +160,7 @@ void ClusterView::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(viewport());
     painter.setFont(chartFont(10));
     const int firstRow = std::max(0, verticalScrollBar()->value() - viewMargin) / m_grid.pitch.height();
-    for (int node = firstRow * m_grid.nodesAcross; node < m_map->nodes() && nodeRect(node).top() < viewport()->height();
+    for (int node = firstRow * m_grid.nodesAcross; node < frames() && nodeRect(node).top() < viewport()->height();
          ++node) {
         paintNode(painter, node);
     }
@@ -187,7 +193,7 @@ void ClusterView::mousePressEvent(QMouseEvent* event) {
 }
 
 void ClusterView::keyPressEvent(QKeyEvent* event) {
-    const int row = m_map ? m_grid.nodesAcross * m_map->devicesPerNode() : 0;
+    const int row = m_map ? m_grid.nodesAcross * devicesPerFrame() : 0;
     const std::map<int, int> moves{{Qt::Key_Left, -1}, {Qt::Key_Right, 1}, {Qt::Key_Up, -row}, {Qt::Key_Down, row}};
     if (const auto move = moves.find(event->key()); move != moves.end()) {
         if (const int rank = m_rank + move->second; m_map && rank >= 0 && rank < m_map->devices()) {
@@ -213,6 +219,9 @@ QString ClusterView::describe(int rank) const {
                        .arg(rank)
                        .arg(m_map->nodeOf(rank))
                        .arg(m_map->pipelineRankOf(rank));
+    if (m_map->devicesPerRack() > 0) {
+        text += ' ' + tr("In rack %1.").arg(rank / m_map->devicesPerRack());
+    }
     for (const RankGroup& group : m_groups) {
         if (const auto member = std::ranges::find(group.ranks, rank); member != group.ranks.end()) {
             text +=
@@ -231,7 +240,7 @@ bool ClusterView::viewportEvent(QEvent* event) {
     QToolTip::showText(
         help->globalPos(),
         asToolTip(rank ? describe(*rank)
-                       : tr("A strong frame marks the nodes that a lit group crosses between. Unlit devices "
+                       : tr("A strong frame marks the nodes or racks that a lit group crosses between. Unlit devices "
                             "change shade with their pipeline rank. Ctrl and the wheel zoom.")),
         this);
     return true;

@@ -41,6 +41,9 @@ private:
         int height = 0;
     };
 
+    /// A frame is drawn around each rack, or else each node.
+    [[nodiscard]] int devicesPerFrame() const;
+    [[nodiscard]] int frames() const { return (m_map->devices() - 1) / devicesPerFrame() + 1; }
     [[nodiscard]] Grid gridFor(int cell) const;
     [[nodiscard]] QRect nodeRect(int node) const;
     [[nodiscard]] std::optional<int> rankAt(QPoint point) const;

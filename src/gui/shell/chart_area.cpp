@@ -52,6 +52,16 @@ void ChartArea::connectEditors() {
                     },
                     undoText);
             });
+    connect(&tools.ranks, &charts::RankEditor::changed, this,
+            [this](const charts::ClusterChange& change, const QString& undoText) {
+                commit(
+                    [&](Scenario scenario) {
+                        change(scenario.cluster);
+                        return scenario;
+                    },
+                    undoText);
+            });
+    connect(&tools.ranks, &charts::RankEditor::refused, this, &ChartArea::refused);
     connect(&tools.order, &charts::OrderEditor::refused, this,
             [this](const QString& reason) { emit refused(sentenceOf(reason.toStdString())); });
     connect(&tools.marks, &charts::MarkEditor::refused, this, &ChartArea::refused);

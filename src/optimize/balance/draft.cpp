@@ -97,7 +97,7 @@ const MemoryMoments::Moment* Draft::measure(int rank) {
         memory += m_now.staticMemory[placement.cellAt(chunk, rank)];
     }
     m_work += 1 + placement.chunks() * std::ssize(m_problem.momentsOf(rank).moments()) / 16;
-    m_now.excess[rank] = m_problem.start().costs.excess(memory);
+    m_now.excess[rank] = m_problem.start().costs.excess(memory, rank);
     return peak.moment;
 }
 

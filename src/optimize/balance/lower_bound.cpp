@@ -39,7 +39,7 @@ public:
             for (int index = 0; index < std::ssize(profile.kinds) * std::ssize(recomputeModes) && isSmallEnough();
                  ++index) {
                 const int kind = index / static_cast<int>(recomputeModes.size());
-                if (const auto& pass = profile.kinds[kind].modes.values[index % recomputeModes.size()]) {
+                if (const auto& pass = profile.onStage(stage).kinds[kind].modes.values[index % recomputeModes.size()]) {
                     m_shares.push_back({stage, kind, leastCosts(*pass, fuses)});
                 }
             }
@@ -123,7 +123,7 @@ private:
                     }
                     return (staticMemory + moment.heldBy(placement.chunkOfCell(cell), pass)) / limit;
                 };
-                double room = (*costs.allocatable() - m_problem.memoryOffset(rank)) / limit;
+                double room = (*costs.allocatable(rank) - m_problem.memoryOffset(rank)) / limit;
                 for (int stage = 0; stage < std::ssize(m_fixed); ++stage) {
                     room -= memoryOf(stage, m_fixed[stage].pass, m_fixed[stage].staticMemory);
                 }
@@ -192,7 +192,10 @@ std::optional<double> planLowerBound(const BalanceProblem& problem, const Progre
     // GLPK keeps state for each thread that calls it, until told otherwise.
     const std::shared_ptr<void> environment(nullptr, [](void* /*unused*/) { glp_free_env(); });
     Relaxation relaxation(problem);
-    return relaxation.isSmallEnough() ? relaxation.solve(progress) : std::nullopt;
+    // A stage on two ranks of different speeds has no one cost.
+    const bool hasTwoCosts =
+        !problem.profile().byRank.empty() && problem.placement().kind() == PlacementKind::Bidirectional;
+    return relaxation.isSmallEnough() && !hasTwoCosts ? relaxation.solve(progress) : std::nullopt;
 }
 
 } // namespace bubblescope

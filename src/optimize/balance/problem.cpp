@@ -67,20 +67,21 @@ int BalanceProblem::fewestLayers(int stage) const {
 std::optional<StageLoad> BalanceProblem::loadOf(int stage, int firstLayer, const StagePlan& plan) const {
     CellCosts pass;
     RankCosts held;
-    if (const auto& head = profile().head; head && stage == 0) {
+    const LayerProfile& own = profile().onStage(stage);
+    if (const auto& head = own.head; head && stage == 0) {
         addLayers(*head, RecomputeMode::None, 1, pass, held);
     }
     int layer = firstLayer;
     for (const RecomputeMode mode : modesFromFirstLayer) {
         for (const int end = layer + plan[mode]; layer < end; layer = std::min(end, m_runEnd[layer])) {
-            const LayerKind& kind = kindOfLayer(layer);
+            const LayerKind& kind = own.kinds[own.body[layer]];
             if (!kind.modes[mode]) {
                 return std::nullopt;
             }
             addLayers(kind, mode, std::min(end, m_runEnd[layer]) - layer, pass, held);
         }
     }
-    if (const auto& tail = profile().tail; tail && stage == placement().stages() - 1) {
+    if (const auto& tail = own.tail; tail && stage == placement().stages() - 1) {
         addLayers(*tail, RecomputeMode::None, 1, pass, held);
     }
     return StageLoad{pass, held.staticMemory.total()};
@@ -91,7 +92,8 @@ PlanOutcome BalanceProblem::outcomeOf(LayerPlan plan, Engine& engine) const {
     PlanOutcome outcome{std::move(plan), engine.stepTime(costs), std::vector<double>(m_moments.size())};
     for (std::size_t rank = 0; rank < m_moments.size(); ++rank) {
         outcome.excess[rank] =
-            costs.excess(costs.ranks[rank].staticMemory.total() + m_moments[rank].peak(costs.cells).activations);
+            costs.excess(costs.ranks[rank].staticMemory.total() + m_moments[rank].peak(costs.cells).activations,
+                         static_cast<int>(rank));
     }
     return outcome;
 }

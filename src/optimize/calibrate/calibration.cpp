@@ -28,7 +28,8 @@ constexpr auto factorPriors = std::to_array<FactorPrior>({{"compute", &Calibrati
                                                           {"pp_traffic", &Calibration::ppTraffic, 0.25},
                                                           {"ep_traffic", &Calibration::epTraffic, 0.25},
                                                           {"cp_traffic", &Calibration::cpTraffic, 0.25},
-                                                          {"activation_memory", &Calibration::activationMemory, 0.15}});
+                                                          {"activation_memory", &Calibration::activationMemory, 0.15},
+                                                          {"launches", &Calibration::launches, 0.3}});
 
 /// The part of one figure's error that is its own, and says nothing of other runs on the cluster.
 constexpr double totalSpread = 0.02;
@@ -59,8 +60,9 @@ std::pair<double, double> meanPassTimes(const Timeline& timeline) {
 
 class RunToFit {
 public:
-    explicit RunToFit(const Scenario& scenario)
-        : m_scenario(withCalibration(scenario, {})), m_measured(scenario.measured.value_or(Measurement())) {
+    RunToFit(const Scenario& scenario, const Constants& constants)
+        : m_constants(constants), m_scenario(withCalibration(scenario, {})),
+          m_measured(scenario.measured.value_or(Measurement())) {
         if (!hasMeasurement(scenario)) {
             refuse("measured.step_time", "there is nothing to calibrate on. Give a trace, or set measured.step_time in "
                                          "seconds or measured.peak_memory in GiB.");
@@ -86,7 +88,9 @@ public:
     [[nodiscard]] std::vector<CalibratedFigure> figures(const Calibration& calibration) const {
         Scenario scenario = m_scenario;
         scenario.estimator.calibration = calibration;
-        const Evaluation estimate = evaluate(scenario, {.detail = TimelineDetail::Blocks});
+        const Evaluation estimate =
+            evaluate(prepare(resolve(scenario), {m_constants}),
+                     {.detail = m_traced ? TimelineDetail::Blocks : TimelineDetail::FiguresOnly});
         if (estimate.deadlock) {
             refuse("order", "{}", estimate.deadlock->description());
         }
@@ -116,6 +120,7 @@ public:
     }
 
 private:
+    Constants m_constants;
     Scenario m_scenario;
     Measurement m_measured;
     std::optional<Timeline> m_traced;
@@ -202,7 +207,7 @@ void summarise(const std::vector<RunToFit>& runs, CalibrationFit& fit) {
 } // namespace
 
 void requireCalibratable(const Scenario& run) {
-    std::ignore = RunToFit(run).figures({});
+    std::ignore = RunToFit(run, shippedFit().constants).figures({});
 }
 
 bool hasMeasurement(const Scenario& scenario) {
@@ -222,13 +227,14 @@ Scenario withCalibration(const Scenario& scenario, const Calibration& calibratio
     return result;
 }
 
-CalibrationFit calibrate(std::span<const Scenario> runs, const Progress& progress) {
+CalibrationFit calibrate(std::span<const Scenario> runs, const Progress& progress, const Constants& constants) {
     constexpr int mostSteps = 12;
     if (runs.empty()) {
         requireCalibratable({});
     }
-    const std::vector<RunToFit> measured(runs.begin(), runs.end());
+    std::vector<RunToFit> measured;
     for (const Scenario& run : runs) {
+        measured.emplace_back(run, constants);
         if (run.cluster.device != runs[0].cluster.device) {
             refuse("cluster.device",
                    "the runs are on both {} and {}, and one set of factors fits one cluster. Calibrate each by itself.",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "estimate/constants.h"
 #include "scenario/scenario.h"
 
 #include <span>
@@ -48,7 +49,8 @@ struct CalibrationFit {
 
 /// Fits one set of factors to runs that each have a model or graph and something under `measured`.
 /// Earlier factors in the runs are set aside, so "before" is the uncalibrated estimate.
-CalibrationFit calibrate(std::span<const Scenario> runs, const Progress& progress = {});
+CalibrationFit calibrate(std::span<const Scenario> runs, const Progress& progress = {},
+                         const Constants& constants = shippedFit().constants);
 
 /// Refuses what calibrate() would refuse of this run.
 void requireCalibratable(const Scenario& run);

@@ -12,10 +12,10 @@ ErrorSummary errorOnOthers(std::span<const MeasuredRun> runs, const MeasuredRun&
                            const Calibration& calibration) {
     ErrorSummary errors;
     for (const MeasuredRun& run : runs) {
-        if (&run != &chosen && run.source == chosen.source) {
+        if (&run != &chosen && run.source == chosen.source && run.stepTime) {
             const Evaluation estimate =
                 evaluate(withCalibration(run.scenario, calibration), {.detail = TimelineDetail::FiguresOnly});
-            errors.add(estimate.analysis.stepTime, run.stepTime);
+            errors.add(estimate.analysis.stepTime, *run.stepTime);
         }
     }
     return errors;
@@ -37,7 +37,7 @@ std::vector<CalibrationTransfer> calibrationTransferOf(std::span<const MeasuredR
         progress.throwIfCancelled();
         progress.report(static_cast<double>(&chosen - runs.data()) / static_cast<double>(runs.size()), chosen.name);
         const ErrorSummary before = errorOnOthers(runs, chosen, {});
-        if (before.count == 0) {
+        if (before.count == 0 || !chosen.stepTime) {
             continue;
         }
         Scenario measured = chosen.scenario;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "optimize/calibrate/refit.h"
+#include "optimize/calibrate/accuracy.h"
 
 #include <span>
 

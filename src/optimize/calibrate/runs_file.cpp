@@ -25,11 +25,19 @@ MeasuredRun readRun(const Json& line) {
     if (!scenario || root["name"].text().empty()) {
         refuse("", "a run needs a name and a scenario.");
     }
-    MeasuredRun run{root["name"].text(), {}, layered({}, scenario.json()), measuredFigure(root["measured.step_time"])};
+    MeasuredRun run{root["name"].text(), {}, layered({}, scenario.json())};
     run.source = run.name.substr(0, run.name.find('-'));
     if (root["measured.memory_kind"].word() == "allocated") {
         run.allocatedMemory = measuredFigure(root["measured.peak_memory"]);
     }
+    if (root["measured.last_rank_allocated"]) {
+        run.lastRankMemory = measuredFigure(root["measured.last_rank_allocated"]);
+    }
+    run.outOfMemory = root["measured.out_of_memory"] && root["measured.out_of_memory"].json() == true;
+    if (root["measured.step_time"] || !(run.outOfMemory || run.lastRankMemory || root["measured.peak_memory"])) {
+        run.stepTime = measuredFigure(root["measured.step_time"]);
+    }
+    run.group = root["group"].text();
     return run;
 }
 

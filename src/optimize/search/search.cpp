@@ -50,6 +50,7 @@ FoundLayout foundLayoutOf(Scenario scenario, bool balanced) {
                       evaluation.analysis.bubbleShareOfStep(), balanced};
     found.launchProblems = launchErrors(found.scenario);
     found.fits = evaluation.analysis.fits;
+    found.interval = intervalOf(evaluation);
     return found;
 }
 
@@ -78,6 +79,20 @@ auto choiceOf(const FoundLayout& layout) {
     return std::tuple(*parallel.tp, *parallel.cp, *parallel.pp, *parallel.ep, parallel.schedule);
 }
 
+/// The layouts are in order of time.
+void markTies(std::vector<FoundLayout>& layouts) {
+    const auto end = std::ranges::find_if(layouts, [&](const FoundLayout& layout) {
+        return !layout.interval || layout.stepTime > layouts.front().stepTime * (1 + shippedFit().pairError);
+    });
+    const std::span close(layouts.begin(), end);
+    if (close.size() > 1) {
+        std::ranges::for_each(close, [](FoundLayout& layout) { layout.tied = true; });
+        std::ranges::min_element(close, {}, [](const FoundLayout& layout) {
+            return std::tuple(!layout.launchProblems.empty(), layout.interval->atRisk, layout.interval->stepTime.high);
+        })->preferred = true;
+    }
+}
+
 void rankAndMarkFront(std::vector<FoundLayout>& layouts) {
     std::ranges::stable_sort(layouts, {},
                              [](const FoundLayout& layout) { return std::pair(layout.stepTime, layout.peakMemory); });
@@ -92,6 +107,7 @@ void rankAndMarkFront(std::vector<FoundLayout>& layouts) {
         }
     }
     layouts = std::move(listed);
+    markTies(layouts);
 }
 
 Diagnostic noLayoutFits(const LayoutSpace& space, const Candidate& nearest) {
@@ -206,12 +222,28 @@ std::string SearchResult::summary() const {
         return counts + " None is left.";
     }
     const double best = layouts.front().stepTime;
-    return fmt::format("{} The best takes {}{}{}.{}{}", counts, formatTime(best, units),
+    const auto preferred = std::ranges::find_if(layouts, &FoundLayout::preferred);
+    const std::string ties =
+        preferred == layouts.end()
+            ? ""
+            : fmt::format(" The first {} are too close to tell apart, and of those number {} is the safest choice.",
+                          std::ranges::count_if(layouts, &FoundLayout::tied), preferred - layouts.begin() + 1);
+    return fmt::format("{} The best takes {}{}{}.{}{}{}", counts, formatTime(best, units),
                        originalStepTime ? comparedWith(best, *originalStepTime, units) : "",
-                       originalFits ? "" : ", which does not fit", terms, leftOutRemark(layouts.front().scenario));
+                       originalFits ? "" : ", which does not fit", ties, terms,
+                       leftOutRemark(layouts.front().scenario));
 }
 
 SearchResult search(const Scenario& given, const SearchOptions& options) {
+    const Cluster& cluster = given.cluster;
+    for (const auto& [key, isGiven] : {std::pair{"cluster.slowdown", !cluster.slowdown.empty()},
+                                       {"cluster.link_slowdown", !cluster.linkSlowdown.empty()},
+                                       {"cluster.device_per_rank", !cluster.devicePerRank.empty()}}) {
+        if (isGiven) {
+            refuse(key, "describes the ranks of one layout, which a search would change. Remove it, or use balance to "
+                        "work around those ranks.");
+        }
+    }
     const Scenario scenario = searchedFormOf(given);
     const LayoutSpace space(scenario);
     requirePriced(scenario);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "evaluate/evaluation.h"
+#include "evaluate/interval.h"
 
 #include <map>
 
@@ -15,6 +16,9 @@ struct FoundLayout {
     bool onParetoFront = false; ///< No other result is both faster and smaller.
     Diagnostics launchProblems; ///< Why training.framework would not launch it.
     bool fits = true;
+    std::optional<EstimateInterval> interval;
+    bool tied = false;      ///< The estimator cannot tell it from the fastest, and another plan is as close.
+    bool preferred = false; ///< Of the tied plans, the one whose range ends lowest.
 };
 
 struct SearchResult {
