@@ -33,3 +33,6 @@ foreach(library ${core_folders} charts cli gui)
 endforeach()
 
 add_subdirectory(bench)
+
+find_package(SQLite3 REQUIRED)
+target_link_libraries(replay_tests PRIVATE SQLite::SQLite3)

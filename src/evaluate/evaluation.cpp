@@ -122,6 +122,7 @@ Evaluation evaluate(Prepared prepared, const EvaluationOptions& options) {
     warnOfMemory(evaluation);
     checkHostMemory(evaluation);
     evaluation.measured = measuredStepOf(evaluation);
+    addPrediction(evaluation, options);
     return evaluation;
 }
 

@@ -10,7 +10,9 @@ namespace bubblescope {
 struct Evaluation : Prepared, Simulation {
     std::shared_ptr<const Order> order;
     std::optional<Simulation> measured; ///< The step of a trace; the rest is then its replay.
-    double hostMemory = 0;              ///< What the fullest node holds of offloaded state and activations, in GiB.
+    std::shared_ptr<const Evaluation>
+        prediction;        ///< What the estimator expects of that step, if the scenario has a model.
+    double hostMemory = 0; ///< What the fullest node holds of offloaded state and activations, in GiB.
 };
 
 struct EvaluationOptions {

@@ -41,4 +41,32 @@ std::optional<Simulation> measuredStepOf(const Evaluation& replay) {
     return Simulation{std::move(timeline), std::move(analysis)};
 }
 
+Scenario withEstimatedCosts(Scenario scenario) {
+    if (keptTraceOf(scenario) != nullptr && (scenario.model || scenario.graph)) {
+        scenario.stages.reset();
+        scenario.layerProfile.reset();
+        scenario.p2p = {};
+    }
+    return scenario;
+}
+
+void addPrediction(Evaluation& replay, const EvaluationOptions& options) {
+    const Scenario& traced = replay.scenario;
+    if (!replay.measured || (!traced.model && !traced.graph) || !traced.measured->hasPhysicalCosts() ||
+        *traced.estimator.metric != CostMetric::Time) {
+        return;
+    }
+    Scenario estimated = withEstimatedCosts(traced);
+    estimated.measured.reset();
+    estimated.annotations = {};
+    try {
+        auto prediction = std::make_shared<const Evaluation>(
+            evaluate(estimated, {std::min(options.detail, TimelineDetail::Blocks), nullptr, options.progress}));
+        replay.prediction = prediction->deadlock ? nullptr : std::move(prediction);
+    } catch (const Refusal& refusal) {
+        replay.diagnostics.push_back(
+            warning("measured.trace", "there is no prediction to compare the trace with. {}", refusal.what()));
+    }
+}
+
 } // namespace bubblescope

@@ -18,12 +18,14 @@ const Importer& flexFlowImporter();
 const Importer& huggingFaceImporter();
 const Importer& lengthTableImporter();
 const Importer& ncclTestsImporter();
+const Importer& outOfMemoryImporter();
 const Importer& scenarioImporter();
 
 const Importer& importerOf(const Source& source) {
     // The first that recognises a file reads it. Plain-text formats lead, as their first line can look like YAML.
     static const auto table = [] {
-        std::vector all{&ncclTestsImporter(), &lengthTableImporter(), &orderCsvImporter(), &flexFlowImporter()};
+        std::vector all{&ncclTestsImporter(), &outOfMemoryImporter(), &lengthTableImporter(), &orderCsvImporter(),
+                        &flexFlowImporter()};
         for (const FrameworkFolder* folder : frameworkFolders()) {
             all.insert(all.end(), folder->importers.begin(), folder->importers.end());
         }

@@ -5,10 +5,13 @@
 #include "base/text.h"
 #include "frameworks/registry.h"
 #include "model/huggingface/tokenizer_files.h"
+#include "project/memory_figures.h"
 #include "project/project.h"
 #include "syntax/file_identity.h"
 #include "syntax/files.h"
 #include "trace/trace_paths.h"
+
+#include <nlohmann/json.hpp>
 
 namespace bubblescope {
 namespace {
@@ -39,6 +42,21 @@ std::optional<InputFile> projectAt(const std::filesystem::path& path) {
     }
 }
 
+InputFile snapshotAt(const std::filesystem::path& path, const Progress& progress) {
+    constexpr std::int64_t mostSnapshotBytes = std::int64_t{512} << 20;
+    try {
+        std::error_code unreadable;
+        const std::uintmax_t size = std::filesystem::file_size(path, unreadable);
+        if (size > mostSnapshotBytes) {
+            refuse("", "is past the limit of 512 MiB for a memory snapshot. Record fewer entries.");
+        }
+        return {{path, snapshotSettings(readFileStart(path, static_cast<std::int64_t>(size)), progress).dump()},
+                digestOfFile(path)};
+    } catch (const Refusal& refusal) {
+        refuse("", "{}: {}", validUtf8(path.string()), refusal.what());
+    }
+}
+
 } // namespace
 
 bool isProject(const Source& source) {
@@ -55,6 +73,9 @@ InputFile readInputFile(const std::filesystem::path& path, std::string_view firs
         if (auto project = projectAt(path)) {
             return std::move(*project);
         }
+    }
+    if (isPickle(firstBytes)) {
+        return snapshotAt(path, progress);
     }
     if (const auto tokens = tokenCountOf(path, firstBytes)) {
         return {{path, ""}, digestOfFile(path), std::nullopt, tokens};

@@ -107,24 +107,18 @@ void addWorst(std::vector<std::pair<double, Finding>> candidates, std::vector<Fi
     }
 }
 
-/// Of two, the faster is the norm.
-double usualOf(std::vector<double> values) {
-    if (values.size() > 1) {
-        values.erase(std::ranges::max_element(values));
-    }
-    return medianOf(std::move(values));
-}
-
-void addSlowStages(const Timeline& measured, std::vector<Finding>& findings) {
+void addSlowStages(const KeptTrace& trace, const Timeline& measured, std::vector<Finding>& findings) {
     const Placement& placement = measured.shape.placement;
     std::vector<double> times;
     for (const CellMeans& means : meansByCell(measured)) {
         times.push_back(means.total());
     }
     const double usual = usualOf(times);
+    const std::vector<double> slowness =
+        trace.stageSlowness.size() == times.size() ? trace.stageSlowness : slownessByCell(measured);
     std::vector<std::pair<double, Finding>> slow;
     for (int cell = 0; cell < placement.cells(); ++cell) {
-        if (usual <= 0 || times[cell] <= usual * noticeablySlow) {
+        if (usual <= 0 || slowness[cell] <= noticeablySlow) {
             continue;
         }
         const int rank = placement.rankOfCell(cell);
@@ -133,10 +127,10 @@ void addSlowStages(const Timeline& measured, std::vector<Finding>& findings) {
         const auto first =
             std::ranges::find_if(blocks, [&](const Block& block) { return block.action.stage == stage; });
         slow.push_back(
-            {times[cell],
+            {slowness[cell],
              {FindingKind::SlowStage,
               fmt::format("Stage {} on rank {} is slow: {} for a micro-batch, {:.2f} times the usual stage's {}.{}",
-                          stage, rank, formatTime(times[cell], measured.units), times[cell] / usual,
+                          stage, rank, formatTime(slowness[cell] * usual, measured.units), slowness[cell],
                           formatTime(usual, measured.units),
                           stage + 1 == placement.stages() ? " It also runs the output layer and the loss." : ""),
               BlockRef{rank, static_cast<int>(first - blocks.begin())}}});
@@ -241,7 +235,7 @@ std::vector<Finding> measuredFindings(const Evaluation& evaluation) {
     }
     const Timeline measured = timelineOf(trace->timeline);
     std::vector findings{replayFinding(evaluation, *trace, measured), spreadFinding(*trace, measured.units)};
-    addSlowStages(measured, findings);
+    addSlowStages(*trace, measured, findings);
     addSlowRanks(*trace, measured, findings);
     addUnevenMicrobatches(evaluation.scenario, findings);
     if (evaluation.measured) {

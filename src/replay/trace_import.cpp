@@ -9,6 +9,7 @@
 #include "scenario/scenario_json.h"
 #include "syntax/file_identity.h"
 #include "trace/measured_rows.h"
+#include "trace/measured_statistics.h"
 #include "trace/step_figures.h"
 #include "trace/trace_paths.h"
 #include "trace/traced_run.h"
@@ -37,7 +38,7 @@ const TracedStep& stepToShow(const TracedRun& run, std::optional<int> stated, do
 }
 
 /// Without its last rank a pipeline still looks whole, but for the long waits of what now seems its last stage.
-void requireLastStage(const Timeline& measured, const Evaluation& replay, const Scenario& context) {
+void requireLastStage(const Timeline& measured, const Evaluation& replay, const Scenario& context, bool mayLackRanks) {
     constexpr double unexplainable = 1.15;
     const auto& blocks = measured.ranks.back().blocks;
     const auto backward =
@@ -47,11 +48,33 @@ void requireLastStage(const Timeline& measured, const Evaluation& replay, const 
         return;
     }
     const bool waits = backward->start - std::prev(backward)->end > backward->length() / 2;
-    if (waits && pipelineTimeOf(measured) > unexplainable * replay.analysis.stepTime) {
+    // A last stage that alternates its passes needs only one forward before its first backward.
+    const bool warmsUp = measured.shape.placement.chunks() == 1 && backward - blocks.begin() > 1 &&
+                         backward - blocks.begin() < measured.shape.microbatches;
+    if ((mayLackRanks && warmsUp) || (waits && pipelineTimeOf(measured) > unexplainable * replay.analysis.stepTime)) {
         refuse("",
                "the trace seems to lack a rank. Found {}, the last of which waits for its gradients; expected a last "
                "stage, which does not. Add the later ranks, or set parallel.pp to {} if there are none.",
                counted(std::ssize(measured.ranks), "pipeline rank"), measured.ranks.size());
+    }
+}
+
+void addFiguresOfSteps(KeptTrace& trace, const TracedRun& run) {
+    constexpr std::size_t mostKeptFigures = 20'000;
+    const std::size_t kept = std::min(run.steps.size(), mostKeptFigures / run.steps[0].timeline.ranks.size());
+    for (const TracedStep& step : std::span(run.steps).last(kept)) {
+        std::ranges::transform(busyByRank(step.timeline), std::back_inserter(trace.busy.emplace_back()),
+                               [](double time) { return std::round(time * 1e6) / 1e6; });
+    }
+    std::vector<std::vector<double>> byCell(run.steps[0].timeline.shape.placement.cells());
+    for (const TracedStep& step : run.countedSteps()) {
+        for (std::size_t cell = 0; const double slowness : slownessByCell(step.timeline)) {
+            byCell[cell++].push_back(slowness);
+        }
+    }
+    for (std::vector<double>& steps : byCell) { // More than half of the steps reach the lower median.
+        std::ranges::sort(steps);
+        trace.stageSlowness.push_back(std::round(steps[(steps.size() - 1) / 2] * 1e3) / 1e3);
     }
 }
 
@@ -77,7 +100,11 @@ Scenario replayScenario(std::span<const std::filesystem::path> paths, const Scen
     progress.report(1, "Replaying the step");
     Evaluation replay = replayOf(shown, options.step ? std::span(&shown, 1) : run.countedSteps(),
                                  lowerCase(context.parallel.schedule.value_or("")), progress);
-    requireLastStage(shown.timeline, replay, context);
+    if (!run.hasLastRank) {
+        requireLastStage(shown.timeline, replay, context, run.mayLackRanks);
+    }
+    trace.sums = shown.sums;
+    addFiguresOfSteps(trace, run);
     trace.step = shown.number;
     trace.timeline = keptStepOf(shown.timeline);
     trace.replayWork = workByCell(replay.costs);

@@ -1,8 +1,10 @@
 #include "replay/measured_findings.h"
 #include "report/estimate_tables.h"
+#include "report/measured_tables.h"
 #include "report/report.h"
 #include "report/table_of_results.h"
 #include "report/verdict.h"
+#include "trace/step_figures.h"
 
 #include <fmt/format.h>
 
@@ -30,6 +32,16 @@ void addEstimate(Report& report, const Evaluation& evaluation) {
     }
 }
 
+void addWaterfall(Report& report, const std::optional<Waterfall>& waterfall) {
+    if (waterfall) {
+        report.add({Heading{"Where the gap comes from"}, Paragraph(waterfall->summary()),
+                    ChartSlot{"A waterfall from one step time to the other", *waterfall}, waterfallTable(*waterfall)});
+        if (waterfall->stages.size() > 1) {
+            report.add({waterfallStageTable(*waterfall)});
+        }
+    }
+}
+
 void addMeasurements(Report& report, const Evaluation& evaluation) {
     const std::vector<Finding> findings = measuredFindings(evaluation);
     if (!findings.empty()) {
@@ -42,6 +54,14 @@ void addMeasurements(Report& report, const Evaluation& evaluation) {
         report.add({Paragraph("When each rank worked and waited in the measured step:"),
                     rankTable(evaluation.measured->analysis, evaluation.costs, RankColumns::When)});
     }
+    const KeptTrace* trace = keptTraceOf(evaluation.scenario);
+    if (trace != nullptr && trace->busy.size() > 1) {
+        report.add({ChartSlot{"A heat map of each rank's time in each step", *trace}});
+    }
+    if (trace != nullptr && !trace->sums.kernels.empty()) {
+        report.add({Paragraph("The longest kernels of each kind of block:"), kernelTable(trace->sums.kernels)});
+    }
+    addWaterfall(report, waterfallOf(evaluation));
 }
 
 void addRankTables(Report& report, const Evaluation& evaluation) {
@@ -80,6 +100,9 @@ Report documentReport(const std::vector<std::shared_ptr<const Evaluation>>& eval
     }
     addWarnings(report, evaluation);
     addMeasurements(report, evaluation);
+    for (const auto& other : std::span(evaluations).subspan(1)) {
+        addWaterfall(report, waterfallBetween(*other, evaluation));
+    }
     addEstimate(report, evaluation);
     if (comparison.variants.size() > 1) {
         report.add({Heading{comparison.title()}, Paragraph(comparison.summary()), comparisonTable(comparison),

@@ -155,6 +155,11 @@ void addMeasuredFigures(Figures& figures, const Evaluation& evaluation) {
     if (const auto peak = measured->peakMemory) {
         add("Measured memory", formatMemory(*peak, units),
             gap("measured.peak_memory", evaluation.analysis.peakMemory(), *peak));
+    } else if (const auto failed = measured->failedMemory) {
+        const bool isHigher = *failed > 1.03 * evaluation.analysis.peakMemory() &&
+                              !isOfAnotherJob(evaluation.scenario, "measured.failed_memory");
+        add("Measured memory", formatMemory(*failed, units),
+            isHigher ? "when it ran out, which is more than the estimate" : "when it ran out");
     } else if (const auto reserved = measured->reservedMemory) {
         add("Measured memory", formatMemory(*reserved, units), "reserved, which is more than allocated");
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimize/compare/compare.h"
+#include "replay/waterfall.h"
 #include "report/figures.h"
 #include "report/table.h"
 
@@ -12,10 +13,11 @@ struct Heading {
     std::string text;
 };
 
-/// What a chart shows, for an output that can draw it: timelines on one time axis, or a comparison's plots.
+/// What a chart shows, for an output that can draw it: timelines on one time axis, a comparison's plots, a
+/// waterfall, or the heat map of a trace.
 struct ChartSlot {
     std::string description;
-    std::variant<std::vector<std::shared_ptr<const Evaluation>>, Comparison> subject;
+    std::variant<std::vector<std::shared_ptr<const Evaluation>>, Comparison, Waterfall, KeptTrace> subject;
 };
 
 /// What a report says, apart from its format. All text is plain, and may be a user's.

@@ -2,6 +2,7 @@
 
 #include "evaluate/inference.h"
 #include "replay/measured_findings.h"
+#include "report/measured_tables.h"
 #include "report/verdict.h"
 #include "scenario/scenario_json.h"
 #include "setup/pricing_gaps.h"
@@ -103,6 +104,9 @@ Json measuredJson(const Evaluation& evaluation) {
         for (const RankAnalysis& rank : evaluation.measured->analysis.ranks) {
             json["ranks"].push_back(whenJson(rank, {{"unexplained", rank.lost.unexplained}}));
         }
+    }
+    if (const auto waterfall = waterfallOf(evaluation)) {
+        json["waterfall"] = waterfallJson(*waterfall);
     }
     for (const Finding& finding : measuredFindings(evaluation)) {
         json["findings"].push_back({{"kind", nameOf(finding.kind)}, {"message", finding.text}});

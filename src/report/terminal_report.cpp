@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "replay/measured_findings.h"
 #include "report/estimate_tables.h"
+#include "report/measured_tables.h"
 #include "report/report.h"
 #include "report/table_of_results.h"
 #include "report/verdict.h"
@@ -110,6 +111,12 @@ void addMeasuredStep(Report& report, const Evaluation& evaluation) {
         }
         for (const Finding& finding : measuredFindings(evaluation)) {
             report.add({Paragraph("- " + finding.text)});
+        }
+        if (const auto waterfall = waterfallOf(evaluation)) {
+            report.add({Heading{waterfall->summary()}, waterfallTable(*waterfall)});
+            if (waterfall->stages.size() > 1 && waterfall->stages.size() <= mostRanks) {
+                report.add({Heading{"The same passes, stage by stage:"}, waterfallStageTable(*waterfall)});
+            }
         }
     }
 }

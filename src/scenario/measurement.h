@@ -87,6 +87,53 @@ struct TracedReplica {
     bool operator==(const TracedReplica&) const = default;
 };
 
+struct KernelSum {
+    int stage = 0;
+    std::string pass;
+    std::string name;
+    std::string kind;
+    double calls = 0;
+    double seconds = 0;
+
+    static constexpr void fields(auto& self, auto& field) {
+        field("stage", self.stage, "The stage whose blocks launch it.", anyCount);
+        field("pass", self.pass, "The kind of those blocks: F, B, I or W.");
+        field("name", self.name, "The start of the kernel's name.");
+        field("kind", self.kind, "matrix, attention, other, collective or exchange.");
+        field("calls", self.calls, "Its mean calls in one block.");
+        field("seconds", self.seconds, "Their time together.");
+    }
+    bool operator==(const KernelSum&) const = default;
+};
+
+struct StepClosing {
+    double length = 0;
+    double optimizer = 0;
+    double traffic = 0;
+
+    static constexpr void fields(auto& self, auto& field) {
+        field("length", self.length, "From the rank's last block to the end of its optimiser.");
+        field("optimizer", self.optimizer, "The compute in that time.");
+        field("traffic", self.traffic, "The exposed traffic in it.");
+    }
+    bool operator==(const StepClosing&) const = default;
+};
+
+struct StepSums {
+    std::vector<std::vector<double>> byKind;
+    std::vector<KernelSum> kernels;
+    std::vector<StepClosing> closings;
+
+    static constexpr void fields(auto& self, auto& field) {
+        field(
+            "by_kind", self.byKind,
+            "For each rank, its blocks' time in matrix, attention and other kernels, collectives, exchanges and gaps.");
+        field("kernels", self.kernels, "The longest kernels of each kind of block.");
+        field("closings", self.closings, "For each rank, what follows its last block.");
+    }
+    bool operator==(const StepSums&) const = default;
+};
+
 /// What a project keeps of a trace. The importer writes it.
 struct KeptTrace {
     std::vector<std::string> files;
@@ -100,6 +147,9 @@ struct KeptTrace {
     int step = 0;
     KeptStep timeline;
     std::vector<double> replayWork;
+    StepSums sums;
+    std::vector<std::vector<double>> busy;
+    std::vector<double> stageSlowness;
 
     static constexpr void fields(auto& self, auto& field) {
         field("files", self.files,
@@ -115,6 +165,10 @@ struct KeptTrace {
         field("timeline", self.timeline, "That step.");
         field("replay_work", self.replayWork,
               "Forward plus backward time of each cell in the replay. Other costs make a what-if, not a replay.");
+        field("sums", self.sums, "What the kernels of that step add up to.");
+        field("busy", self.busy, "For each of the last steps, each rank's time in blocks.");
+        field("stage_slowness", self.stageSlowness,
+              "Each cell's usual micro-batch over the other cells', as most steps reach it.");
     }
     bool operator==(const KeptTrace&) const = default;
 };
@@ -126,6 +180,7 @@ struct Measurement {
     TraceOptions options;
     std::optional<KeptTrace> trace;
     std::optional<double> reservedMemory;
+    std::optional<double> failedMemory;
 
     /// Costs that came from a trace are in seconds and GiB, though they stand in `stages` or `layer_profile`.
     [[nodiscard]] bool hasPhysicalCosts() const { return trace && *trace->timeline.inSeconds; }
@@ -138,6 +193,8 @@ struct Measurement {
               Bounds{1e-9, 1e9});
         field("reserved_memory", self.reservedMemory, "Measured peak of the memory that the allocator holds, in GiB.",
               Bounds{1e-9, 1e9});
+        field("failed_memory", self.failedMemory,
+              "What was allocated, with the request that then ran out of memory, in GiB.", Bounds{1e-9, 1e9});
         field("options", self.options, "How to read a trace.");
         field("trace", self.trace, "What is kept of a trace.");
     }

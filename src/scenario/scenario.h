@@ -14,6 +14,7 @@
 #include "scenario/stage_times.h"
 #include "scenario/training.h"
 #include "scenario/unpriced.h"
+#include "scenario/whole_run.h"
 
 namespace bubblescope {
 
@@ -38,6 +39,7 @@ struct Scenario {
     std::vector<std::string> ignore;
     std::optional<Launch> launch;
     Setting<double> memoryMargin{0.05};
+    WholeRun run;
     Annotations annotations;
     Provenance provenance;
 
@@ -66,6 +68,7 @@ struct Scenario {
               "The share of the device's memory that search, balance and synthesis leave free for a model. A "
               "memory_limit is used in full.",
               Bounds{0, 0.9});
+        field("run", self.run, "The price and the failures of the whole run, for training.token_budget.");
         field("annotations", self.annotations, "A title, a caption and marks for the timeline.");
         field("provenance", self.provenance, "Where the values came from.");
     }

@@ -1,2 +1,6 @@
 find_package(ZLIB REQUIRED)
-bubblescope_library(trace PUBLIC simulate PRIVATE ZLIB::ZLIB)
+find_package(LibArchive REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_path(RAPIDJSON_FOLDER rapidjson/reader.h REQUIRED)
+bubblescope_library(trace PUBLIC simulate PRIVATE ZLIB::ZLIB LibArchive::LibArchive SQLite::SQLite3)
+target_include_directories(trace SYSTEM PRIVATE ${RAPIDJSON_FOLDER})

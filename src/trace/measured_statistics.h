@@ -15,4 +15,12 @@ inline double medianOf(std::vector<double> values) {
     return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
 }
 
+/// Of two, the smaller is the norm.
+inline double usualOf(std::vector<double> values) {
+    if (values.size() > 1) {
+        values.erase(std::ranges::max_element(values));
+    }
+    return medianOf(std::move(values));
+}
+
 } // namespace bubblescope

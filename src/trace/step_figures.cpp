@@ -1,7 +1,10 @@
 #include "trace/step_figures.h"
 
+#include "trace/measured_statistics.h"
+
 #include <algorithm>
 #include <array>
+#include <map>
 
 namespace bubblescope {
 
@@ -41,6 +44,40 @@ std::vector<CellMeans> meansByCell(const Timeline& timeline) {
         }
     }
     return means;
+}
+
+std::vector<double> slownessByCell(const Timeline& timeline) {
+    const Placement& placement = timeline.shape.placement;
+    std::vector<double> times(placement.cells());
+    for (int rank = 0; rank < placement.ranks(); ++rank) {
+        std::map<std::pair<int, ActionKind>, std::vector<double>> lengths;
+        for (const Block& block : timeline.ranks[rank].blocks) {
+            if (!block.action.fused) {
+                lengths[{placement.cellOn(rank, block.action.stage), ActionKind{block.action.kind}}].push_back(
+                    block.length());
+            }
+        }
+        for (const auto& [pass, blocks] : lengths) {
+            // A cell may run some backwards whole and others in two parts.
+            if (pass.second <= ActionKind::Backward || !lengths.contains({pass.first, ActionKind::Backward})) {
+                times[pass.first] += medianOf(blocks);
+            }
+        }
+    }
+    const double usual = usualOf(times);
+    std::ranges::transform(times, times.begin(), [usual](double time) { return usual > 0 ? time / usual : 1; });
+    return times;
+}
+
+std::vector<double> busyByRank(const Timeline& timeline) {
+    std::vector<double> busy;
+    for (const RankLanes& lanes : timeline.ranks) {
+        double& sum = busy.emplace_back();
+        for (const Block& block : lanes.blocks) {
+            sum += block.length();
+        }
+    }
+    return busy;
 }
 
 } // namespace bubblescope

@@ -30,4 +30,11 @@ struct CellMeans {
 
 std::vector<CellMeans> meansByCell(const Timeline& timeline);
 
+/// Each cell's time for a micro-batch over the usual cell's. It goes by median blocks, so one slow block does not
+/// count.
+std::vector<double> slownessByCell(const Timeline& timeline);
+
+/// Each rank's time in blocks.
+std::vector<double> busyByRank(const Timeline& timeline);
+
 } // namespace bubblescope

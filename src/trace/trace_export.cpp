@@ -52,8 +52,9 @@ private:
         fmt::format_to(std::back_inserter(m_text), format, std::forward<Args>(args)...);
     }
 
-    /// Viewers count whole nanoseconds; rounding both ends alike keeps neighbours from overlapping there.
-    [[nodiscard]] double microseconds(double time) const { return std::round(time * m_nanoseconds) / 1e3; }
+    /// Both ends are rounded alike, and to eighths, which a double adds exactly: ts + dur then never passes the next
+    /// ts.
+    [[nodiscard]] double microseconds(double time) const { return std::round(time * m_nanoseconds / 125) / 8; }
 
     void nameThread(int rank, int thread, std::string_view name) {
         write("\n{{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":{},\"tid\":{},\"args\":{{\"name\":\"{}\"}}}},", rank,

@@ -69,6 +69,9 @@ TraceFile::int_type TraceFile::underflow() {
     }
     m_reading.progress.report(std::min(1.0, static_cast<double>(done) / static_cast<double>(m_reading.bytesOnDisk + 1)),
                               "Reading " + m_path.filename().string());
+    // PyTorch writes control characters in names unescaped. A space is valid wherever they stand.
+    std::ranges::transform(m_buffer.begin(), m_buffer.begin() + count, m_buffer.begin(),
+                           [](char sign) { return static_cast<char>(std::max<unsigned char>(sign, ' ')); });
     setg(m_buffer.data(), m_buffer.data(), m_buffer.data() + count);
     return traits_type::to_int_type(m_buffer[0]);
 }

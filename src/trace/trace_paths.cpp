@@ -4,7 +4,9 @@
 #include "syntax/file_identity.h"
 #include "syntax/files.h"
 #include "syntax/unpacked_file.h"
+#include "trace/dialects/nsight_export.h"
 #include "trace/dialects/primus_dump.h"
+#include "trace/trace_archives.h"
 
 #include <algorithm>
 #include <set>
@@ -25,7 +27,7 @@ bool opensAnObject(std::string_view text) {
 }
 
 TraceContent traceContentOf(std::string_view start) {
-    if (start.starts_with("\x1f\x8b")) {
+    if (start.starts_with("\x1f\x8b") || isDatabase(start)) {
         return TraceContent::Chrome;
     }
     const std::size_t first = start.find_first_not_of("\xEF\xBB\xBF \t\r\n");
@@ -55,8 +57,8 @@ void addTracesBelow(const fs::path& folder, std::set<fs::path>& files) {
             entry.disable_recursion_pending();
         }
         std::error_code unreadable;
-        const bool isJson = name.ends_with(".json") || name.ends_with(".json.gz");
-        if (isJson && !name.starts_with('.') && entry->is_regular_file(unreadable) &&
+        const bool mayBeTrace = name.ends_with(".json") || name.ends_with(".json.gz") || name.ends_with(".sqlite");
+        if (mayBeTrace && !name.starts_with('.') && entry->is_regular_file(unreadable) &&
             (primusRankOf(*entry) ||
              traceContentOf(readFileStart(*entry, bytesThatTellATrace)) == TraceContent::Chrome)) {
             files.insert(entry->path());
@@ -83,9 +85,11 @@ bool isTrace(const fs::path& path, std::string_view firstBytes) {
         const std::string_view start = file.next();
         const std::string_view text =
             start.substr(std::min(start.find_first_not_of("\xEF\xBB\xBF \t\r\n"), start.size()));
-        return text.empty() || text.starts_with('{') || (text.starts_with('[') && opensAnObject(text.substr(1)));
+        return isArchive(start) || text.empty() || text.starts_with('{') ||
+               (text.starts_with('[') && opensAnObject(text.substr(1)));
     }
-    return fs::is_directory(path, unreadable) || traceContentOf(firstBytes) != TraceContent::None;
+    return fs::is_directory(path, unreadable) || isArchive(firstBytes) ||
+           traceContentOf(firstBytes) != TraceContent::None;
 }
 
 TracePaths tracePathsOf(std::span<const fs::path> paths) {
@@ -101,7 +105,9 @@ TracePaths tracePathsOf(std::span<const fs::path> paths) {
             found.insert(path);
         }
         if (found.empty()) {
-            refuse("", "{}: found no trace there; expected Chrome traces (.json, .json.gz) or Primus's pp_rank_N.json.",
+            refuse("",
+                   "{}: found no trace there; expected Chrome traces (.json, .json.gz), Nsight's SQLite exports or "
+                   "Primus's pp_rank_N.json.",
                    given.string());
         }
         files.merge(found);

@@ -5,6 +5,7 @@
 #include "trace/dialects/primus_dump.h"
 #include "trace/measured_statistics.h"
 #include "trace/step_figures.h"
+#include "trace/trace_archives.h"
 #include "trace/trace_paths.h"
 #include "trace/traced_pipelines.h"
 
@@ -33,21 +34,40 @@ int warmupStepsOf(std::span<const TracedStep> steps, std::optional<int> stated) 
 
 TracedReplica summaryOf(int number, std::span<const TracedStep> steps) {
     TracedReplica replica{number, medianStepOf(steps)};
-    for (std::size_t rank = 0; rank < steps[0].timeline.ranks.size(); ++rank) {
-        std::vector<double> busy;
-        for (const TracedStep& step : steps) {
-            double& sum = busy.emplace_back();
-            for (const Block& block : step.timeline.ranks[rank].blocks) {
-                sum += block.length();
-            }
+    std::vector<std::vector<double>> byRank(steps[0].timeline.ranks.size());
+    for (const TracedStep& step : steps) {
+        for (std::size_t rank = 0; const double busy : busyByRank(step.timeline)) {
+            byRank[rank++].push_back(busy);
         }
-        replica.busy.push_back(medianOf(std::move(busy)));
     }
+    std::ranges::transform(byRank, std::back_inserter(replica.busy), medianOf);
     return replica;
+}
+
+/// The last stage computes the loss between a forward and the next block, outside both labels.
+void addLoss(Worker& last, bool forwardsHoldWaits) {
+    const bool trains = last.has(EventKind::Backward);
+    TraceEvent* forward = nullptr;
+    for (TraceEvent& event : last.events) {
+        if (!isCompute(event.kind)) {
+            continue;
+        }
+        if (forward != nullptr && (event.kind != EventKind::Forward || (forwardsHoldWaits && last.kernels.empty())) &&
+            event.start > forward->end) {
+            if (forward->kernels >= 0) {
+                last.kernels[forward->kernels].times[static_cast<std::size_t>(KernelKind::Other)] +=
+                    event.start - forward->end;
+            }
+            forward->end = event.start;
+        }
+        forward = event.kind == EventKind::Forward && trains ? &event : nullptr;
+    }
 }
 
 TracedRun runOf(Recording recording, const Scenario& context, const Progress& progress) {
     const TraceOptions& options = context.measured->options;
+    const bool hasLastRank = std::ranges::any_of(
+        recording.workers, [&](const Worker& worker) { return worker.number + 1 == recording.worldSize; });
     auto pipelines = pipelinesOf(recording, context);
     // With a layer profile, another pp is a what-if rather than a statement about the trace.
     if (context.parallel.pp.isGiven() && !options.layersPerStage) {
@@ -59,9 +79,14 @@ TracedRun runOf(Recording recording, const Scenario& context, const Progress& pr
                pipelines.size(), pipelines.begin()->first, pipelines.rbegin()->first);
     }
     run.notes = recording.notes;
+    run.hasLastRank = hasLastRank;
+    run.mayLackRanks = recording.worldSize && !hasLastRank;
     const auto stepsOfReplica = [&](int number, Diagnostics& notes) {
-        return stepsOf(wholePipeline(std::move(pipelines[number]), recording.pipelineRanks), recording.chunks, context,
-                       notes, progress);
+        std::vector<Worker> pipeline = wholePipeline(std::move(pipelines[number]), recording.pipelineRanks);
+        if (recording.omitsLoss && run.hasLastRank) {
+            addLoss(pipeline.back(), recording.forwardsHoldWaits);
+        }
+        return stepsOf(std::move(pipeline), recording.chunks, context, notes, progress);
     };
     run.steps = stepsOfReplica(run.replica, run.notes);
     run.warmupSteps = warmupStepsOf(run.steps, options.warmupSteps);
@@ -112,11 +137,7 @@ TracedRun runOf(ChromeTrace& trace, const Scenario& context, const Progress& pro
     throw Refusal(*failure);
 }
 
-} // namespace
-
-TracedRun readTracedRun(std::span<const std::filesystem::path> paths, const Scenario& context,
-                        const Progress& progress) {
-    const TracePaths found = tracePathsOf(paths);
+TracedRun runOf(const TracePaths& found, const Scenario& context, const Progress& progress) {
     TraceReading reading{progress};
     for (const auto& file : found.files) {
         std::error_code unreadable;
@@ -134,6 +155,18 @@ TracedRun readTracedRun(std::span<const std::filesystem::path> paths, const Scen
         trace.read(file, reading);
     }
     return runOf(trace, context, progress);
+}
+
+} // namespace
+
+TracedRun readTracedRun(std::span<const std::filesystem::path> paths, const Scenario& context,
+                        const Progress& progress) {
+    const UnpackedArchives archives(paths, progress);
+    try {
+        return runOf(tracePathsOf(archives.paths()), context, progress);
+    } catch (const Refusal& refusal) {
+        throw Refusal(archives.withOwnNames(refusal.diagnostic()));
+    }
 }
 
 } // namespace bubblescope

@@ -15,6 +15,8 @@ struct TracedRun {
     std::vector<TracedStep> steps;
     int warmupSteps = 0;
     Diagnostics notes;
+    bool hasLastRank = false;  ///< The files name the size of the job, and its last rank is among them.
+    bool mayLackRanks = false; ///< They name it, and that rank is not.
 
     [[nodiscard]] std::span<const TracedStep> countedSteps() const { return std::span(steps).subspan(warmupSteps); }
 };

@@ -5,6 +5,7 @@
 #include "trace/order_matching.h"
 #include "trace/step_figures.h"
 #include "trace/step_numbers.h"
+#include "trace/step_runs.h"
 #include "trace/step_timeline.h"
 
 #include <algorithm>
@@ -166,6 +167,12 @@ std::vector<TracedStep> stepsOf(std::vector<Worker> pipeline, std::optional<int>
     };
     std::ranges::for_each(pipeline, nameInputGradients);
     numberSteps(pipeline, {forwardsOf(options.microbatches), forwardsOf(context.parallel.microbatches)});
+    if (const int runs = splitIntoRuns(pipeline); runs > 1) {
+        notes.push_back(warning("measured.trace",
+                                "a step of the profiler runs the pipeline {0} times, as with gradient accumulation. "
+                                "Each run is read as a step, so the profiler's step n begins with step {0}n.",
+                                runs));
+    }
     std::set<int> numbers;
     for (const Worker& worker : pipeline) {
         for (const TraceEvent& event : worker.events) {
@@ -187,6 +194,7 @@ std::vector<TracedStep> stepsOf(std::vector<Worker> pipeline, std::optional<int>
         }
         TracedStep step{.number = number, .memory = memoryInStep(pipeline, number)};
         if (const std::string problem = builder.build(events, step.timeline); problem.empty()) {
+            step.sums = stepSumsOf(pipeline, events, step.timeline);
             steps.push_back(std::move(step));
         } else {
             leftOut.push_back(fmt::format("in step {}, {}", number, problem));

@@ -4,6 +4,7 @@
 #include "scenario/scenario.h"
 #include "simulate/timeline.h"
 #include "trace/recording.h"
+#include "trace/step_sums.h"
 
 namespace bubblescope {
 
@@ -11,6 +12,7 @@ struct TracedStep {
     int number = 0;
     Timeline timeline;
     std::vector<double> memory; ///< Each rank's peak; empty when the trace has none.
+    StepSums sums;
 };
 
 /// First forward to last backward.

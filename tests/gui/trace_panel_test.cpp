@@ -1,8 +1,11 @@
 #include "gui/dialogs/calibration_dialog.h"
 #include "gui/dialogs/trace_dialog.h"
+#include "gui/panels/gap_panel.h"
 #include "gui/panels/trace_panel.h"
 #include "gui/panels/trace_step_bars.h"
 #include "replay/trace_samples.h"
+#include "scenario/settings.h"
+#include "trace/step_figures.h"
 
 #include <QComboBox>
 #include <QDir>
@@ -45,6 +48,23 @@ void typeIntoCell(QTableWidget& table, int row, int column, const QString& text)
 class TracePanelTest : public QObject {
     Q_OBJECT
 private slots:
+    void theGapLeadsToACalibratedEstimate() {
+        const TraceFolder folder;
+        Project project = tracedProject(folder);
+        project.scenarios[0] =
+            withTypedSettings(project.scenarios[0], std::vector<std::string>{"model=gpt2", "cluster.device=a100-80g",
+                                                                             "training.seq_len=1024"});
+        Document document;
+        GapPanel panel(document);
+        panel.show();
+        document.reset(project);
+        QTRY_VERIFY(panel.findChild<QLabel*>("summary")->text().contains("measured against predicted"));
+        panel.findChild<QPushButton*>("adopt")->click();
+        QTRY_VERIFY_WITH_TIMEOUT(costSourceOf(document.scenario()) == CostSource::Model, 30'000);
+        QTRY_VERIFY(document.evaluation() != nullptr);
+        VERIFY_NEAR(pipelineTimeOf(document.evaluation()->timeline) / *document.scenario().measured->stepTime, 1, 0.03);
+    }
+
     void choosesWhatIsReadFromTheTrace() {
         const TraceFolder folder;
         Document document;

@@ -1,9 +1,11 @@
 #include "charts/common/descriptions.h"
 
+#include "base/text.h"
 #include "charts/interaction/picking.h"
 #include "charts/plots/memory_charts.h"
 #include "charts/timeline/folds.h"
 #include "charts/timeline/marks.h"
+#include "replay/waterfall.h"
 #include "schedule/notation.h"
 
 #include <QObject>
@@ -109,6 +111,12 @@ Card blockCard(const Track& track, BlockRef where, const QString& place, Depth d
         if (time > 0 && parts.compute < parts.total()) {
             card.add(label, timeText(time, timeline.units));
         }
+    }
+    const std::vector<KernelSum> kernels =
+        track.isMeasured() ? kernelsOf(track.evaluation(), block.action) : std::vector<KernelSum>();
+    for (const KernelSum& kernel : std::span(kernels).first(
+             std::min<std::size_t>(kernels.size(), depth == Depth::Details ? kernels.size() : 3))) {
+        card.add(oneLine(excerpt(kernel.name)), timeText(kernel.seconds, timeline.units));
     }
     if (depth == Depth::Details) {
         const Waits& waits = track.waits();

@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 #include "charts/common/drawing.h"
+#include "charts/plots/measured_plots.h"
 #include "charts/plots/variant_plots.h"
+
+#include <qcustomplot.h>
 
 namespace bubblescope {
 
@@ -17,6 +20,19 @@ ReportFormat reportFormatOf(const std::filesystem::path& path) {
 Picture pictureOf(const ChartSlot& chart, ChartOptions options, const QSize& room) {
     if (const auto* comparison = std::get_if<Comparison>(&chart.subject)) {
         return plotsPicture({}, plotsOf(*comparison), options.palette, {room.width(), std::min(room.height(), 380)});
+    }
+    const auto drawn = [&](double height, auto draw, const auto& subject) {
+        const QSize size(room.width(), std::min(room.height(), static_cast<int>(height)));
+        return Picture{size, [=, palette = options.palette](QCPPainter& painter, double /*pixelRatio*/) {
+                           painter.fillRect(QRect({}, size), palette.background);
+                           draw(painter, QRect({}, size), subject, palette);
+                       }};
+    };
+    if (const auto* waterfall = std::get_if<Waterfall>(&chart.subject)) {
+        return drawn(charts::waterfallHeight(*waterfall), charts::drawWaterfall, *waterfall);
+    }
+    if (const auto* trace = std::get_if<KeptTrace>(&chart.subject)) {
+        return drawn(160, charts::drawHeatMap, *trace);
     }
     const auto& evaluations = std::get<0>(chart.subject);
     if (evaluations.size() > 1) {

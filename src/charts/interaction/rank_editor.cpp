@@ -12,7 +12,7 @@ std::optional<int> RankEditor::chosenRank() {
     if (!scene.editable || scene.dimmed || scene.tracks.empty()) {
         emit refused(tr("This chart cannot be edited now."));
     } else if (target.kind == Target::Kind::None || target.rank < 0 ||
-               target.rank >= scene.tracks[0].evaluation().layout.pp()) {
+               target.rank >= scene.tracks[scene.subject()].evaluation().layout.pp()) {
         emit refused(tr("Select a rank or one of its blocks first."));
     } else {
         return target.rank;
@@ -25,7 +25,7 @@ void RankEditor::askForFactor(std::vector<double> Cluster::*member, const QStrin
     if (!rank) {
         return;
     }
-    const Evaluation& shown = m_controller.scene().tracks[0].evaluation();
+    const Evaluation& shown = m_controller.scene().tracks[m_controller.scene().subject()].evaluation();
     std::vector<double> factors = shown.scenario.cluster.*member;
     factors.resize(shown.layout.pp(), 1);
     bool accepted = false;
@@ -54,7 +54,7 @@ void RankEditor::chooseDevice() {
     if (!rank) {
         return;
     }
-    const Evaluation& shown = m_controller.scene().tracks[0].evaluation();
+    const Evaluation& shown = m_controller.scene().tracks[m_controller.scene().subject()].evaluation();
     std::vector<std::string> presets = shown.scenario.cluster.devicePerRank;
     if (!shown.profile || !shown.profile->estimate || (presets.empty() && !shown.scenario.cluster.device)) {
         emit refused(tr("Another device needs a model on a preset device. With given times, slow the rank instead."));

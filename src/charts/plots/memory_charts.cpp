@@ -68,7 +68,34 @@ std::vector<QLineF> curveLines(const Track& track, int rank, const Scale& time, 
     return lines;
 }
 
+/// The real run's peak, or what it held when it ran out.
+std::optional<double> measuredMemoryOf(const Evaluation& evaluation) {
+    const std::optional<Measurement>& measured = evaluation.scenario.measured;
+    if (!measured || evaluation.costs.units != Units::Physical) {
+        return std::nullopt;
+    }
+    return measured->peakMemory ? measured->peakMemory : measured->failedMemory;
+}
+
+void drawMeasuredMemory(QPainter& painter, const Scene& scene, const QRectF& area) {
+    const Evaluation& evaluation = scene.tracks[scene.subject()].evaluation();
+    if (const auto memory = measuredMemoryOf(evaluation)) {
+        const double y = scene.surface.snapped(scene.frame.allocated.clampedPixel(*memory));
+        painter.fillRect(QRectF(area.left(), y - 1, area.width(), 2), scene.palette.text);
+        if (area == scene.frame.memory) {
+            const QString text = evaluation.scenario.measured->peakMemory ? QObject::tr("measured peak, %1")
+                                                                          : QObject::tr("ran out at %1");
+            drawLabel(painter, {area.left(), y + 2, area.width() - 4, 13},
+                      text.arg(memoryText(*memory, Units::Physical)), chartFont(10), scene.palette.text,
+                      Qt::AlignRight);
+        }
+    }
+}
+
 void drawLimit(QPainter& painter, const Scene& scene, const QRectF& area, bool line) {
+    if (line) {
+        drawMeasuredMemory(painter, scene, area);
+    }
     const StageCosts& costs = scene.tracks[scene.subject()].evaluation().costs;
     const Scale& scale = scene.frame.allocated;
     if (!costs.memoryLimit || *costs.memoryLimit > scale.values.end) {
@@ -142,7 +169,8 @@ QColor reserveColour(const Palette& palette) {
 Interval memoryRange(const Track& track) {
     const double peak = track.analysis().peakMemory();
     const double limit = track.evaluation().costs.memoryLimit.value_or(0);
-    const double top = std::max(peak * 1.14, limit < 4 * peak ? limit * 1.06 : 0);
+    const double top = std::max(
+        {peak * 1.14, limit < 4 * peak ? limit * 1.06 : 0, measuredMemoryOf(track.evaluation()).value_or(0) * 1.06});
     return {0, top > 1e-200 ? top : 1};
 }
 

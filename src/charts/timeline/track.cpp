@@ -56,6 +56,9 @@ QString Track::title() const {
     if (m_role == Role::Before) {
         return QObject::tr("Before: %1").arg(name);
     }
+    if (m_role == Role::Predicted) {
+        return QObject::tr("Predicted: %1").arg(name);
+    }
     if (!m_evaluation->measured) {
         return name;
     }
@@ -178,6 +181,9 @@ std::vector<Track> tracksOf(const std::vector<std::shared_ptr<const Evaluation>>
         tracks.emplace_back(evaluations[1], Track::Role::Before);
     }
     for (const auto& evaluation : std::span(evaluations).first(beforeAndAfter ? 1 : evaluations.size())) {
+        if (evaluation && evaluation->prediction) {
+            tracks.emplace_back(evaluation->prediction, Track::Role::Predicted);
+        }
         if (evaluation && evaluation->measured) {
             tracks.emplace_back(evaluation, Track::Role::Measured);
         }

@@ -62,7 +62,7 @@ struct PlacedMark {
 /// One timeline of a chart: a simulation or a measured step. Its indices are built when first asked for.
 class Track {
 public:
-    enum class Role { Simulated, Measured, Before };
+    enum class Role { Simulated, Measured, Before, Predicted };
 
     explicit Track(std::shared_ptr<const Evaluation> evaluation, Role role = Role::Simulated);
 

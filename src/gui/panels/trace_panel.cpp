@@ -1,10 +1,13 @@
 #include "gui/panels/trace_panel.h"
 
+#include "charts/plots/measured_plots.h"
 #include "gui/dialogs/trace_dialog.h"
+#include "gui/panels/gap_panel.h"
 #include "gui/setup/setting_text.h"
 #include "gui/shell/theme.h"
 #include "gui/widgets/plain_text.h"
 #include "replay/trace_import.h"
+#include "report/measured_tables.h"
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "scenario/settings.h"
@@ -27,6 +30,8 @@ Json numberOrNull(const QVariant& value) {
 TracePanel::TracePanel(Document& document, QWidget* parent)
     : QWidget(parent), m_ui(std::make_unique<Ui::TracePanel>()), m_document(document) {
     m_ui->setupUi(this);
+    m_ui->pages->insertTab(1, new GapPanel(document), tr("Gap"));
+    m_ui->kernels->allowSorting();
     connect(&document, &Document::evaluated, this, &TracePanel::refresh);
     connect(m_ui->step, &QComboBox::activated, this,
             [this] { choose("step", numberOrNull(m_ui->step->currentData())); });
@@ -86,6 +91,14 @@ void TracePanel::showChoices(const Measurement& measured) {
             formatTime(time, measured.hasPhysicalCosts() ? Units::Physical : Units::UsersOwn));
     };
     m_ui->bars->setTrace(trace);
+    const auto kept = std::make_shared<const KeptTrace>(KeptTrace{.steps = trace.steps, .busy = trace.busy});
+    m_ui->heatMap->setDrawing(
+        trace.busy.empty() ? PaintedArea::Draw()
+                           : [kept](QPainter& painter, const QRectF& area,
+                                    const Palette& colours) { charts::drawHeatMap(painter, area, *kept, colours); },
+        [kept](const QRectF& area, const QPointF& point) { return charts::heatMapTextAt(area, *kept, point); });
+    m_ui->kernels->setTable(kernelTable(trace.sums.kernels));
+    m_ui->pages->setTabVisible(m_ui->pages->indexOf(m_ui->kernels), !trace.sums.kernels.empty());
     m_ui->step->clear();
     m_ui->step->addItem(measured.options.step ? tr("Nearest the median")
                                               : tr("%1, nearest the median").arg(trace.step));

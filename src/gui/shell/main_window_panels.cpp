@@ -122,7 +122,9 @@ void MainWindow::mountMeasured() {
     m_keyHomes["measured"] = trace;
     connect(trace, &TracePanel::blockChosen, this, [this](BlockRef block) {
         showTimeline();
-        m_charts->timeline().controller().selectAndReveal({charts::Target::Kind::Block, 0, block.rank, block.index});
+        m_charts->timeline().controller().selectAndReveal(
+            {charts::Target::Kind::Block, m_document.evaluation() && m_document.evaluation()->prediction ? 1 : 0,
+             block.rank, block.index});
     });
 }
 

@@ -215,13 +215,8 @@ bool hasMeasurement(const Scenario& scenario) {
 }
 
 Scenario withCalibration(const Scenario& scenario, const Calibration& calibration) {
-    Scenario result = scenario;
+    Scenario result = withEstimatedCosts(scenario);
     result.estimator.calibration = calibration;
-    if (keptTraceOf(scenario) != nullptr && (scenario.model || scenario.graph)) {
-        result.stages.reset();
-        result.layerProfile.reset();
-        result.p2p = {};
-    }
     std::erase_if(result.provenance.origins,
                   [](const auto& origin) { return origin.first.starts_with("estimator.calibration."); });
     return result;

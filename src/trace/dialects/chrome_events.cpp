@@ -6,55 +6,74 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <rapidjson/reader.h>
 
 #include <algorithm>
-#include <istream>
 
 namespace bubblescope {
 namespace {
 
 using namespace std::string_view_literals;
 
+// NOLINTBEGIN(readability-identifier-naming): RapidJSON names these members.
+
+/// A trace file as RapidJSON reads it. That parser is four times as fast as the one for configs.
+class TraceBytes {
+public:
+    using Ch = char;
+
+    explicit TraceBytes(TraceFile& file) : m_file(file) {}
+
+    [[nodiscard]] char Peek() const { return static_cast<char>(std::max(0, m_file.sgetc())); }
+    char Take() {
+        ++m_taken;
+        return static_cast<char>(std::max(0, m_file.sbumpc()));
+    }
+    [[nodiscard]] std::size_t Tell() const { return m_taken; }
+    // These serve parsing in place, which is not used.
+    static char* PutBegin() { return nullptr; }
+    static void Put(char /*sign*/) {}
+    static std::size_t PutEnd(char* /*begin*/) { return 0; }
+
+private:
+    TraceFile& m_file;
+    std::size_t m_taken = 0;
+};
+
 /// A document would take a kilobyte for each event; this holds one event at a time.
-class ChromeParser final : public nlohmann::json::json_sax_t {
+class ChromeParser : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ChromeParser> {
 public:
     ChromeParser(TraceFile& file, const std::function<void(const ChromeEvent&)>& visit)
         : m_file(file), m_visit(visit) {}
 
     [[nodiscard]] Json header() const { return m_header; }
+    [[nodiscard]] std::int64_t events() const { return m_events; }
 
-    bool null() override { return keep(nullptr); }
-    bool boolean(bool value) override { return keep(value); }
-    bool number_integer(number_integer_t value) override { return number(value); }
-    bool number_unsigned(number_unsigned_t value) override { return number(value); }
-    bool number_float(number_float_t value, const string_t& /*text*/) override { return number(value); }
-    bool binary(binary_t& /*value*/) override { return true; }
-
-    bool string(string_t& value) override {
-        if (std::string* text = textField()) {
-            *text = value;
-        } else if (auto* field = numberField()) {
-            *field = parseNumber(value); // MindSpore quotes its times.
-        } else if (inEvent() && m_key == "ph"sv) {
-            m_event.phase = value.empty() ? '\0' : value[0];
-        }
-        return keep(value);
+    bool Null() { return keep(nullptr); }
+    bool Bool(bool value) { return keep(value); }
+    bool RawNumber(const char* text, rapidjson::SizeType length, bool /*copy*/) {
+        take({text, length});
+        return m_keeping ? keep(nlohmann::json::parse(std::string_view(text, length), nullptr, false)) : keep(0);
+    }
+    bool String(const char* text, rapidjson::SizeType length, bool /*copy*/) {
+        take({text, length});
+        return m_keeping ? keep(validUtf8({text, length})) : keep(0);
     }
 
-    bool key(string_t& value) override {
-        m_key = value;
+    bool Key(const char* text, rapidjson::SizeType length, bool /*copy*/) {
+        m_key.assign(text, length);
         if (m_depth == 1) {
-            m_keeping = value == "distributedInfo"sv || value == "baseTimeNanoseconds"sv || value == "otherData"sv;
+            m_keeping = m_key == "distributedInfo"sv || m_key == "baseTimeNanoseconds"sv || m_key == "otherData"sv;
         }
         return true;
     }
 
-    bool start_object(std::size_t /*size*/) override {
+    bool StartObject() {
         m_inArguments = m_inArguments || (inEvent() && m_key == "args"sv);
         return open(nlohmann::json::value_t::object);
     }
 
-    bool end_object() override {
+    bool EndObject(rapidjson::SizeType /*members*/) {
         if (inEvent()) {
             m_visit(m_event);
             ++m_events;
@@ -64,22 +83,19 @@ public:
         return close();
     }
 
-    bool start_array(std::size_t /*size*/) override {
+    bool StartArray() {
         if (m_depth == 0 || (m_depth == 1 && m_eventDepth < 0 && m_key == "traceEvents"sv)) {
             m_eventDepth = m_depth + 2;
         }
         return open(nlohmann::json::value_t::array);
     }
 
-    bool end_array() override {
+    bool EndArray(rapidjson::SizeType /*items*/) {
         m_eventDepth = m_depth + 1 == m_eventDepth ? -1 : m_eventDepth;
         return close();
     }
 
-    bool parse_error(std::size_t byte, const std::string& /*token*/,
-                     const nlohmann::json::exception& /*error*/) override {
-        m_file.refuseSyntax(byte, counted(m_events, "event"));
-    }
+    // NOLINTEND(readability-identifier-naming)
 
 private:
     [[nodiscard]] bool inEvent() const { return m_depth == m_eventDepth; }
@@ -110,6 +126,8 @@ private:
                  {"chunk", &Arguments::chunk},
                  {"start", &Arguments::start},
                  {"end", &Arguments::end},
+                 {"correlation", &Arguments::correlation},
+                 {"Sequence number", &Arguments::sequence},
                  {"parts", &Arguments::detail},
                  {"bytes", &Arguments::detail}});
         if (inArguments()) {
@@ -123,19 +141,20 @@ private:
         return inEvent() && m_key == "dur"sv ? &m_event.duration : nullptr;
     }
 
-    template <class Number>
-    bool number(Number value) {
-        if (std::string* id = idField()) {
-            *id = fmt::to_string(value);
+    /// Numbers and strings alike: MindSpore quotes its times, and a process may be either.
+    void take(std::string_view value) {
+        if (std::string* text = textField()) {
+            *text = value;
         } else if (auto* field = numberField()) {
-            *field = static_cast<double>(value);
+            *field = parseNumber(value);
+        } else if (inEvent() && m_key == "ph"sv) {
+            m_event.phase = value.empty() ? '\0' : value[0];
         }
-        return keep(value);
     }
 
     nlohmann::json& nextKept() {
         nlohmann::json& parent = m_kept.empty() ? m_header : *m_kept.back();
-        return parent.is_array() ? parent.emplace_back() : parent[m_key];
+        return parent.is_array() ? parent.emplace_back() : parent[validUtf8(m_key)];
     }
 
     template <class Value>
@@ -186,8 +205,16 @@ private:
 
 Json readChromeEvents(TraceFile& file, const std::function<void(const ChromeEvent&)>& visit) {
     ChromeParser parser(file, visit);
-    std::istream stream(&file);
-    nlohmann::json::sax_parse(stream, &parser);
+    TraceBytes bytes(file);
+    for (const char mark : "\xEF\xBB\xBF"sv) {
+        if (bytes.Peek() == mark) {
+            bytes.Take();
+        }
+    }
+    if (const auto result = rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(bytes, parser);
+        result.IsError()) {
+        file.refuseSyntax(result.Offset() + 1, counted(parser.events(), "event"));
+    }
     return parser.header();
 }
 

@@ -26,6 +26,8 @@ struct ChromeEvent {
         std::optional<double> start;
         std::optional<double> end;
         std::optional<double> detail;
+        std::optional<double> correlation; ///< A kernel shares it with the call that launched it.
+        std::optional<double> sequence;    ///< An operator shares it with its gradient.
     } arguments;
 };
 

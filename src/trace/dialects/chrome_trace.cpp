@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "scenario/layering.h"
+#include "syntax/files.h"
 #include "trace/dialects/mindspore_scopes.h"
+#include "trace/dialects/nsight_export.h"
 #include "trace/dialects/strands.h"
 #include "trace/measured_rows.h"
 
@@ -41,9 +43,54 @@ void finishEvents(std::vector<TraceEvent>& events, TraceDialect dialect, double 
     }
 }
 
+/// The profiler writes a file for each of its cycles. Those of one rank follow each other in time.
+void mergeCycles(std::vector<Worker>& workers) {
+    const auto startOf = [](const Worker& worker) { return worker.events.empty() ? 0 : worker.events.front().start; };
+    std::ranges::stable_sort(workers, {}, [&](const Worker& worker) {
+        return std::pair(worker.number, worker.hasOwnNumber ? startOf(worker) : 0);
+    });
+    std::vector<Worker> merged;
+    for (Worker& worker : workers) {
+        Worker* earlier = merged.empty() ? nullptr : &merged.back();
+        if (earlier == nullptr || !earlier->hasOwnNumber || !worker.hasOwnNumber || earlier->number != worker.number ||
+            earlier->events.empty() || startOf(worker) < earlier->events.back().start) {
+            merged.push_back(std::move(worker));
+            continue;
+        }
+        for (TraceEvent event : worker.events) {
+            event.kernels += event.kernels < 0 ? 0 : static_cast<std::int32_t>(earlier->kernels.size());
+            earlier->events.push_back(event);
+        }
+        std::ranges::move(worker.kernels, std::back_inserter(earlier->kernels));
+    }
+    workers = std::move(merged);
+}
+
 } // namespace
 
 void ChromeTrace::read(const std::filesystem::path& path, TraceReading& reading) {
+    if (!isDatabase(readFileStart(path, 16))) {
+        readJson(path, reading);
+        return finish(m_files.back());
+    }
+    const std::size_t first = m_files.size();
+    readNsightExport(
+        path, reading, [&](double baseTime) { m_files.push_back({.path = path, .baseTime = baseTime}); },
+        [&](const ChromeEvent& event) { add(m_files.back(), event); });
+    for (File& file : std::span(m_files).subspan(first)) {
+        file.isPart = m_files.size() - first > 1;
+        finish(file);
+    }
+}
+
+void ChromeTrace::finish(File& file) {
+    file.device.join();
+    if (const std::vector<TraceEvent> blocks = file.autograd.take(); !blocks.empty() && !m_hasPatterns) {
+        file.processes[""].tracks[""].events[{TraceDialect::Autograd, true}].assign(blocks.begin(), blocks.end());
+    }
+}
+
+void ChromeTrace::readJson(const std::filesystem::path& path, TraceReading& reading) {
     File& file = m_files.emplace_back(File{path});
     TraceFile bytes(path, reading);
     const Json header = readChromeEvents(bytes, [&](const ChromeEvent& event) { add(file, event); });
@@ -74,7 +121,10 @@ void ChromeTrace::add(File& file, const ChromeEvent& event) {
         m_exportedRanks.resize(std::max(m_exportedRanks.size(), rank + 1));
         addSpan(m_exportedRanks[rank], {{*arguments.start, *arguments.end}, event.name, arguments.detail});
     } else if (event.phase == 'X') {
-        addTimed(file, event, event.time.value_or(NAN) + event.duration.value_or(NAN));
+        if (!file.device.add(event)) {
+            file.autograd.add(event);
+            addTimed(file, event, event.time.value_or(NAN) + event.duration.value_or(NAN));
+        }
     } else if (event.phase == 'B') {
         if (++m_open > mostOpenEvents) {
             refuse("", "the trace is past the limit of {} events that begin and do not end. Export it again.",
@@ -129,6 +179,10 @@ std::string ChromeTrace::untimedEvents() const {
                                         counted(m_untimed, "event"), excerpt(m_firstUntimed));
 }
 
+bool ChromeTrace::hasKernels() const {
+    return std::ranges::none_of(m_files, [](const File& file) { return file.device.isEmpty(); });
+}
+
 std::vector<EventSource> ChromeTrace::sources() const {
     std::set<EventSource> found;
     for (const File& file : m_files) {
@@ -146,7 +200,12 @@ std::vector<EventSource> ChromeTrace::sources() const {
         refuse("", "the trace has no pipeline events{} {}", m_untimed > 0 ? " with times." : ".",
                m_untimed > 0 ? untimedEvents() : m_names.foundAndExpected());
     }
-    return {found.begin(), found.end()};
+    std::vector<EventSource> ranked(found.begin(), found.end());
+    // The profiler's own device-side labels miss what the autograd thread launches.
+    if (hasKernels()) {
+        std::ranges::stable_partition(ranked, &EventSource::onHost);
+    }
+    return ranked;
 }
 
 Recording ChromeTrace::take(EventSource source) {
@@ -155,10 +214,26 @@ Recording ChromeTrace::take(EventSource source) {
         addWorkers(file, source, recording);
         recording.worldSize = file.worldSize ? file.worldSize : recording.worldSize;
     }
+    mergeCycles(recording.workers);
+
+    recording.forwardsHoldWaits = source.dialect == TraceDialect::PyTorchGPipe;
+    recording.omitsLoss = recording.forwardsHoldWaits || source.dialect == TraceDialect::Frames;
+    if (source.dialect == TraceDialect::Autograd &&
+        std::ranges::none_of(m_files, [](const File& file) { return file.autograd.hasTransfers(); })) {
+        for (Worker& worker : recording.workers) { // Without transfers there is no pipeline, so each is a replica.
+            worker.pipelineRank = 0;
+            worker.replica = worker.number;
+        }
+    }
+
+    if (source.onHost && hasKernels()) {
+        recording.dialect += ", timed by their kernels";
+    }
     if (m_untimed > 0) {
         recording.notes.push_back(warning("measured.trace", "{}", untimedEvents()));
     }
-    if (source.onHost && (source.dialect == TraceDialect::PyTorch || source.dialect == TraceDialect::PyTorchGPipe)) {
+    if (source.onHost && !hasKernels() &&
+        (source.dialect == TraceDialect::PyTorch || source.dialect == TraceDialect::PyTorchGPipe)) {
         recording.notes.push_back(warning("measured.trace",
                                           "the trace has no whole step on the device's clock, so these are the host's "
                                           "times, which can run ahead of the device's."));
@@ -186,7 +261,9 @@ void ChromeTrace::addWorkers(File& file, EventSource source, Recording& recordin
         const std::string_view process = device[0].process;
         Worker worker = workerNamedBy(device[0], devices.front()[0].process != devices.back()[0].process, position);
         if (devices.size() == 1) {
-            worker.number = file.rank.value_or(rankInPath(file.path).value_or(position));
+            worker.number = file.isPart ? position : file.rank.value_or(rankInPath(file.path).value_or(position));
+            worker.hasOwnNumber = file.rank || (!file.isPart && lowerCase(file.path.filename().string()).find("rank") !=
+                                                                    std::string::npos);
         }
         keepOriginals(device, source);
         for (const Strand& strand : device) {
@@ -197,6 +274,12 @@ void ChromeTrace::addWorkers(File& file, EventSource source, Recording& recordin
             if (devices.size() == 1 || markers.size() == 1 || strand.process == process) {
                 worker.events.insert(worker.events.end(), strand.events->begin(), strand.events->end());
             }
+        }
+        if (source.onHost && devices.size() == 1 && !isMindSpore && hasKernels()) {
+            std::ranges::stable_sort(worker.events, {}, [](const TraceEvent& event) {
+                return std::pair(event.start, event.kind != EventKind::Step);
+            });
+            file.device.retime(worker);
         }
         finishEvents(worker.events, source.dialect, file.baseTime - m_files[0].baseTime);
         recording.workers.push_back(std::move(worker));

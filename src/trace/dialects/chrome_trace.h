@@ -1,7 +1,9 @@
 #pragma once
 
 #include "simulate/timeline.h"
+#include "trace/dialects/autograd_blocks.h"
 #include "trace/dialects/chrome_events.h"
+#include "trace/dialects/device_activity.h"
 #include "trace/dialects/event_names.h"
 
 #include <deque>
@@ -19,7 +21,7 @@ struct EventSource {
 /// The pipeline events of the Chrome trace files of one run.
 class ChromeTrace {
 public:
-    explicit ChromeTrace(const TracePatterns& patterns) : m_names(patterns) {}
+    explicit ChromeTrace(const TracePatterns& patterns) : m_names(patterns), m_hasPatterns(!patterns.forward.empty()) {}
 
     void read(const std::filesystem::path& path, TraceReading& reading);
 
@@ -51,8 +53,14 @@ private:
         std::optional<int> worldSize;
         double baseTime = 0;
         std::map<std::string, Process> processes;
+        DeviceActivity device;
+        AutogradBlocks autograd;
+        bool isPart = false; ///< One of several processes of its path.
     };
 
+    void readJson(const std::filesystem::path& path, TraceReading& reading);
+    void finish(File& file);
+    [[nodiscard]] bool hasKernels() const;
     Track& trackOf(File& file, const ChromeEvent& event);
     void add(File& file, const ChromeEvent& event);
     void addTimed(File& file, const ChromeEvent& event, double end);
@@ -62,6 +70,7 @@ private:
     std::vector<File> m_files;
     std::vector<RankLanes> m_exportedRanks;
     std::optional<Timeline> m_exported;
+    bool m_hasPatterns;
     std::int64_t m_events = 0;
     std::int64_t m_open = 0;
     std::int64_t m_tracks = 0;

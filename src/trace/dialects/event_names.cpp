@@ -119,6 +119,12 @@ EventNames::EventNames(const TracePatterns& patterns) {
                                    {"forward-send-backward-recv", ReceiveBackward, TraceDialect::Megatron},
                                    {"forward-send", SendForward, TraceDialect::Megatron},
                                    {"optimizer", Optimizer, TraceDialect::Megatron},
+                                   {"Optimizer.step#*", Optimizer, TraceDialect::Any},
+                                   {"*): forward_one_chunk", Forward, TraceDialect::Frames},
+                                   {"*): backward_one_chunk", Backward, TraceDialect::Frames},
+                                   {"*): backward_weight_one_chunk", BackwardWeight, TraceDialect::Frames},
+                                   {"*schedules.py(*): forward_step", Forward, TraceDialect::Frames},
+                                   {"*schedules.py(*): backward_step", Backward, TraceDialect::Frames},
                                    {"Default", Forward, TraceDialect::MindSporeScopes},
                                    {"Gradients", Backward, TraceDialect::MindSporeScopes},
                                    {"recompute_Default", Recompute, TraceDialect::MindSporeScopes},
@@ -177,7 +183,8 @@ std::string EventNames::foundAndExpected() const {
     return fmt::format("Found {}{}. Expected {}", found.empty() ? "no timed events" : "mostly ", fmt::join(found, ", "),
                        m_usersOwn ? "forward events that match measured.options.patterns; a pattern covers the whole "
                                     "name, so use * for the rest."
-                                  : "names such as 'PP:2F0', 'Forward 3', 'forward-compute' or 'Default/...'. For "
+                                  : "names such as 'PP:2F0', 'Forward 3', 'forward-compute' or 'Default/...', or the "
+                                    "autograd events of a training step. For "
                                     "others, set measured.options.patterns.forward and .backward.");
 }
 

@@ -8,15 +8,21 @@
 namespace bubblescope {
 
 /// Families of event names, the most telling first. A trace is read in one of them.
-enum class TraceDialect { Patterns, PyTorch, PyTorchGPipe, Megatron, MindSporeScopes, MindSporeOperators, Any };
-constexpr EnumNames<7> enumNames(TraceDialect) {
-    return {"own patterns",
-            "PyTorch pipelining",
-            "PyTorch GPipe",
-            "Megatron timers",
-            "MindSpore scopes",
-            "MindSpore operators",
-            ""};
+enum class TraceDialect {
+    Patterns,
+    PyTorch,
+    PyTorchGPipe,
+    Megatron,
+    MindSporeScopes,
+    MindSporeOperators,
+    Frames,
+    Autograd,
+    Any
+};
+constexpr EnumNames<9> enumNames(TraceDialect) {
+    return {"own patterns",    "PyTorch pipelining", "PyTorch GPipe",
+            "Megatron timers", "MindSpore scopes",   "MindSpore operators",
+            "Python frames",   "autograd events",    ""};
 }
 
 /// What an event's name says: its events without times. A fused block gives two, an unknown name none.
