@@ -64,8 +64,8 @@ int runCommandLine(std::vector<std::string> arguments, const Console& console, c
     InputOptions windowInput;
     windowInput.addLayersTo(app);
     for (const auto add : {addSimulateCommand, addInspectCommand, addCompareCommand, addSweepCommand, addBalanceCommand,
-                           addSearchCommand, addCalibrateCommand, addExportCommand, addShardCommand, addGroupsCommand,
-                           addRefitCommand, addKeysCommand}) {
+                           addSearchCommand, addAdviseCommand, addScaleCommand, addCalibrateCommand, addExportCommand,
+                           addShardCommand, addGroupsCommand, addRefitCommand, addKeysCommand}) {
         add(app, console);
     }
     app.footer(examples);

@@ -15,6 +15,8 @@ void addCompareCommand(CLI::App& app, const Console& console);
 void addSweepCommand(CLI::App& app, const Console& console);
 void addBalanceCommand(CLI::App& app, const Console& console);
 void addSearchCommand(CLI::App& app, const Console& console);
+void addAdviseCommand(CLI::App& app, const Console& console);
+void addScaleCommand(CLI::App& app, const Console& console);
 void addCalibrateCommand(CLI::App& app, const Console& console);
 void addExportCommand(CLI::App& app, const Console& console);
 void addShardCommand(CLI::App& app, const Console& console);

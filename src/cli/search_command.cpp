@@ -38,7 +38,7 @@ void printSearch(const SearchResult& result, const Console& console) {
     if (!result.layouts.empty()) {
         console.printTable(searchTable(result).textRows(), 0);
         console.out << '\n'
-                    << printable(result.trust)
+                    << result.whyBest() << (result.layouts.size() > 1 ? " " : "") << printable(result.trust)
                     << "\n--save writes the best into a project, for 'simulate' to explain and 'export' to turn into "
                        "settings.\n\n";
     }

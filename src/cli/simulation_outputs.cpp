@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "charts/export/documents.h"
 #include "report/order_export.h"
+#include "report/planning_report.h"
 #include "report/result_json.h"
 #include "setup/pricing_gaps.h"
 #include "simulate/waits.h"
@@ -74,6 +75,8 @@ void printSensitivity(const Evaluation& evaluation, const Console& console) {
 void SimulationOutputs::addTo(CLI::App& command) {
     files.add(command, "--chart", OutputKind::Chart, "OUT.png|svg|pdf", "Write the chart");
     files.add(command, "--report", OutputKind::Report, "OUT.html|pdf", "Write a report");
+    files.add(command, "--budget", OutputKind::Report, "OUT.pdf|html",
+              "Write one page on the time and cost of the whole run");
     files.add(command, "--order", OutputKind::Order, "OUT.csv", "Write the order as PyTorch's compute-only CSV");
     files.add(command, "--order-with-transfers", OutputKind::Order, "OUT.csv",
               "Write it with sends and receives, as PyTorch's runtime loads it");
@@ -108,6 +111,7 @@ std::shared_ptr<const Evaluation> SimulationOutputs::produce(const Project& proj
              return chromeTraceText(evaluation->timeline, titleOf(*evaluation) + leftOutRemark(scenario));
          }},
         {"--save", [&](const auto& path) { return projectText(project, path); }},
+        {"--budget", [&](const auto& path) { return reportDocument(budgetPage(*evaluation), path, folding); }},
         {"--chart",
          [&](const auto& path) { return chartDocument(withScenarioBefore(evaluation, project), path, folding); }},
         {"--report",

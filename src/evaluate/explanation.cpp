@@ -156,14 +156,6 @@ bool leavesCostsOut(const Scenario& scenario) {
            *options.recomputeCost != RecomputeCost::Both || (*options.p2p == TransferCost::None && !scenario.p2p.time);
 }
 
-std::optional<EstimateInterval> intervalOf(const Evaluation& evaluation) {
-    Explanation explanation;
-    if (isEstimated(evaluation)) {
-        judgeTrust(explanation, evaluation);
-    }
-    return explanation.interval;
-}
-
 std::optional<Explanation> explain(const Evaluation& evaluation) {
     if (!isEstimated(evaluation)) {
         return std::nullopt;

@@ -48,9 +48,6 @@ struct Explanation {
 /// Whether the estimator's options drop some kind of cost from the step time.
 bool leavesCostsOut(const Scenario& scenario);
 
-/// As in explain(), which takes longer.
-std::optional<EstimateInterval> intervalOf(const Evaluation& evaluation);
-
 /// Nothing for typed or measured costs, or after a deadlock.
 std::optional<Explanation> explain(const Evaluation& evaluation);
 

@@ -1,6 +1,7 @@
 #include "replay/measured_findings.h"
 #include "report/estimate_tables.h"
 #include "report/measured_tables.h"
+#include "report/planning_report.h"
 #include "report/report.h"
 #include "report/table_of_results.h"
 #include "report/verdict.h"
@@ -99,6 +100,13 @@ Report documentReport(const std::vector<std::shared_ptr<const Evaluation>>& eval
         report.add({Paragraph(caption)});
     }
     addWarnings(report, evaluation);
+    // Advice takes some hundred simulations, which would hold up the report of a very long step.
+    constexpr std::int64_t mostAdvisedPasses = 50'000;
+    const PipelineShape& shape = evaluation.layout.shape;
+    if (evaluation.profile && !evaluation.deadlock &&
+        std::int64_t{shape.microbatches} * shape.placement.stages() <= mostAdvisedPasses) {
+        addAdvice(report, advise(evaluation.scenario, AdviceDepth::Quick));
+    }
     addMeasurements(report, evaluation);
     for (const auto& other : std::span(evaluations).subspan(1)) {
         addWaterfall(report, waterfallBetween(*other, evaluation));

@@ -1,6 +1,7 @@
 #include "report/figures.h"
 
 #include "base/text.h"
+#include "evaluate/budget.h"
 #include "evaluate/explanation.h"
 #include "evaluate/inference.h"
 #include "scenario/layering.h"
@@ -198,7 +199,8 @@ void addInferenceFigures(Figures& figures, const InferenceFigures& inference, Un
                          physical ? "second" : "unit of time"));
 }
 
-void addSpeedFigures(Figures& figures, const Throughput& speed, const Scenario& scenario) {
+void addSpeedFigures(Figures& figures, const Throughput& speed, const std::optional<Budget>& whole,
+                     const Scenario& scenario) {
     const std::string mfu = formatPercent(speed.mfu);
     const std::string hfu = "HFU " + formatPercent(speed.hfu);
     figures.tiles.push_back({"MFU", mfu, hfu});
@@ -207,11 +209,20 @@ void addSpeedFigures(Figures& figures, const Throughput& speed, const Scenario& 
     addLine(figures, "speed")
         .add(fmt::format("{} {}s a second on each device, MFU {}, {}", formatNumber(speed.itemsPerSecondPerDevice),
                          speed.item, mfu, hfu));
-    if (speed.days) {
-        const std::string days = shortNumber(*speed.days) + " days";
+    if (whole) {
+        const std::string days = shortNumber(whole->days) + " days";
         const std::string budget = fmt::format("for {} {}s", shortNumber(*scenario.training.tokenBudget), speed.item);
         figures.tiles.push_back({"Whole run", days, budget});
-        addLine(figures, "whole run").add(days + ' ' + budget);
+        Paragraph& line =
+            addLine(figures, "whole run")
+                .add(fmt::format("{} {}, {} device-hours", days, budget, formatCount(whole->deviceHours)));
+        if (whole->cost) {
+            line.add(", at a cost of " + formatCount(*whole->cost));
+        }
+        if (whole->checkpointInterval) {
+            line.add(fmt::format("; goodput {} with a checkpoint every {:.0f} minutes", formatPercent(whole->goodput),
+                                 std::ceil(*whole->checkpointInterval / 60)));
+        }
     }
 }
 
@@ -242,7 +253,7 @@ Figures headlineFigures(const Evaluation& evaluation) {
         addInferenceFigures(figures, *inference, evaluation.timeline.units, hasSpeed);
     }
     if (hasSpeed) {
-        addSpeedFigures(figures, *explanation->throughput, evaluation.scenario);
+        addSpeedFigures(figures, *explanation->throughput, budgetOf(evaluation, explanation), evaluation.scenario);
     }
     if (explanation) {
         addLine(figures, "estimate").add(explanation->trust);

@@ -3,6 +3,7 @@
 #include "evaluate/inference.h"
 #include "replay/measured_findings.h"
 #include "report/measured_tables.h"
+#include "report/planning_report.h"
 #include "report/verdict.h"
 #include "scenario/scenario_json.h"
 #include "setup/pricing_gaps.h"
@@ -153,6 +154,10 @@ Json resultJson(const Evaluation& evaluation) {
     result["derived"].update({{"schedule", layout.schedule->name}, {"vpp", layout.vpp()}, {"dp", layout.dp}});
     if (evaluation.costs.memoryLimit) {
         result["derived"]["memory_limit"] = *evaluation.costs.memoryLimit;
+    }
+    if (const auto budget =
+            evaluation.scenario.training.tokenBudget ? budgetOf(evaluation, explain(evaluation)) : std::nullopt) {
+        result["budget"] = budgetJson(*budget);
     }
     if (const auto inference = inferenceFiguresOf(evaluation.timeline)) {
         result["inference"] = {{"latency", inference->firstLatency},

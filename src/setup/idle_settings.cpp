@@ -190,6 +190,7 @@ private:
                 {"training.overlap.tp", alone && m_training.overlap.tp},
                 {"training.overlap.pp", alone && m_training.overlap.pp},
                 {"training.overlap.ep", alone && m_training.overlap.ep},
+                {"run", m_scenario.run != WholeRun()},
                 {"training.token_budget", m_training.tokenBudget.has_value()},
                 {"training.document_lengths", m_training.hasDocuments()},
                 {"training.lora", m_training.lora.has_value()},

@@ -1,3 +1,5 @@
+#include "optimize/advise/advice.h"
+#include "optimize/scale/scaling.h"
 #include "optimize/search/search.h"
 #include "scenario/layering.h"
 
@@ -39,6 +41,34 @@ void searchLayouts(benchmark::State& state, const char* model, int devices, int 
     state.counters["bounded_in_groups"] = rate(result.evaluated - result.simulated - result.boundedSingly);
 }
 
+Scenario dense70b() {
+    return layered({}, {{"model", "llama3-70b"},
+                        {"training", {{"seq_len", 8192}, {"global_batch", 1024}, {"token_budget", 1e12}}},
+                        {"cluster", {{"device", "h100-80g"}, {"devices", 256}}}});
+}
+
+void scaleOverFiveCounts(benchmark::State& state) {
+    const Scenario scenario = dense70b();
+    ScalingRequest request;
+    request.counts = {64, 128, 256, 512, 1024};
+    for ([[maybe_unused]] const auto iteration : state) {
+        benchmark::DoNotOptimize(scale(scenario, request));
+    }
+}
+
+void adviseOnAPlan(benchmark::State& state, AdviceDepth depth) {
+    const Scenario scenario = layered({}, {{"model", "llama3-70b"},
+                                           {"parallel", {{"tp", 8}, {"pp", 8}, {"dp", 4}}},
+                                           {"training", {{"seq_len", 8192}, {"global_batch", 256}}},
+                                           {"cluster", {{"device", "h100-80g"}}}});
+    for ([[maybe_unused]] const auto iteration : state) {
+        benchmark::DoNotOptimize(advise(scenario, depth));
+    }
+}
+
+BENCHMARK(scaleOverFiveCounts)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(adviseOnAPlan, quick, AdviceDepth::Quick)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(adviseOnAPlan, thorough, AdviceDepth::Thorough)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(searchLayouts, dense_405b, "llama3-405b", 16384, 2048, 8192)
     ->MeasureProcessCPUTime()
     ->Unit(benchmark::kMillisecond);

@@ -163,8 +163,7 @@ private slots:
         const double bytes = 2 * s * b * h;
         QCOMPARE(estimated.costs.transferTimes[0],
                  (constants.callLatencyUs + constants.intraNodeLatencyUs) * 1e-6 +
-                     bytes / (300e9 * constants.intraNodeEfficiency * (1 - constants.pairLoss / 2) *
-                              (1 - constants.pairLoss / 2)));
+                     bytes / (300e9 * constants.intraNodeEfficiency * (1 - constants.pairLoss / 2)));
         QCOMPARE(estimated.costs.transferTimes[1], (constants.callLatencyUs + constants.interNodeLatencyUs) * 1e-6 +
                                                        bytes / (25e9 * constants.interNodeEfficiency));
         QCOMPARE(estimated.costs.transferTimes[2], estimated.costs.transferTimes[0]);

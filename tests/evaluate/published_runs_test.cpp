@@ -68,7 +68,7 @@ private slots:
         double error = 0;
         for (const Run& run : runs) {
             const Evaluation estimate = estimateOf(run);
-            const Bracket range = intervalOf(estimate)->stepTime;
+            const Bracket range = explain(estimate)->interval->stepTime;
             QVERIFY2(range.low < run.stepTime && run.stepTime < range.high, run.origin);
             QVERIFY2(estimate.analysis.fits, run.origin);
             error += std::abs(estimate.analysis.stepTime / run.stepTime - 1) / runs.size();

@@ -146,11 +146,11 @@ private slots:
 
     void aCloseFitIsAtRisk() {
         const Evaluation roomy = evaluate(jobWith("cluster.devices=64 parallel.tp=4"));
-        QVERIFY(!intervalOf(roomy)->atRisk);
+        QVERIFY(!explain(roomy)->interval->atRisk);
         const double needed = roomy.costs.reserve.needed(roomy.analysis.peakMemory());
-        QVERIFY(intervalOf(
-                    evaluate(jobWith(fmt::format("cluster.devices=64 parallel.tp=4 memory_limit={}", needed * 1.01))))
-                    ->atRisk);
+        QVERIFY(
+            explain(evaluate(jobWith(fmt::format("cluster.devices=64 parallel.tp=4 memory_limit={}", needed * 1.01))))
+                ->interval->atRisk);
     }
 
     void pairedPassesOnOneStageHoldOneMicrobatch() {

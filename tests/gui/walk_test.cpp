@@ -116,7 +116,7 @@ private slots:
 
     void startsFromAModelAndCopiesItsSettings() {
         WindowDriver driver;
-        driver.clickButton("Plan a run");
+        driver.pick("newModel");
         QCOMPARE(questionsIn(driver).size(), 2);
         driver.choose(questionsIn(driver)[0]->editor(), "llama3-8b");
         driver.choose(questionsIn(driver).at(0)->editor(), "h100-80g");

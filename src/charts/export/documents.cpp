@@ -2,6 +2,7 @@
 
 #include "charts/common/drawing.h"
 #include "charts/export/report_files.h"
+#include "charts/plots/planning_plots.h"
 #include "charts/plots/variant_plots.h"
 #include "optimize/calibrate/accuracy.h"
 
@@ -46,6 +47,14 @@ std::string plotDocument(const Comparison& comparison, const std::filesystem::pa
     const PictureFormat format = pictureFormatOf(path);
     const auto application = applicationIfNone();
     return fileOf(comparisonPicture(comparison, Palette::of(Theme::Light)), format);
+}
+
+std::string plotDocument(const Scaling& scaling, const std::filesystem::path& path) {
+    const PictureFormat format = pictureFormatOf(path);
+    const auto application = applicationIfNone();
+    return fileOf(plotsPicture(QObject::tr("The best layout at each size"), plotsOf(scaling), Palette::of(Theme::Light),
+                               {1500, 420}),
+                  format);
 }
 
 std::string accuracyDocument(std::span<const MeasuredRun> runs, std::span<const RunPrediction> predictions) {

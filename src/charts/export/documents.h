@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimize/calibrate/refit.h"
+#include "optimize/scale/scaling.h"
 #include "report/report.h"
 
 #include <filesystem>
@@ -20,6 +21,7 @@ std::string reportDocument(const Report& report, const std::filesystem::path& pa
 
 /// A comparison's plots, in the formats of a chart.
 std::string plotDocument(const Comparison& comparison, const std::filesystem::path& path);
+std::string plotDocument(const Scaling& scaling, const std::filesystem::path& path);
 
 /// An SVG of step times predicted with each run's source left out, against the measured ones.
 std::string accuracyDocument(std::span<const MeasuredRun> runs, std::span<const RunPrediction> predictions);

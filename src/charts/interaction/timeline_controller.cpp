@@ -108,6 +108,11 @@ void TimelineController::setPalette(const Palette& palette) {
     m_plot->tracksChanged();
 }
 
+void TimelineController::setGhost(std::shared_ptr<const Evaluation> ghost) {
+    m_scene.ghost = std::move(ghost);
+    m_plot->highlightsChanged();
+}
+
 void TimelineController::setDimmed(bool dimmed) {
     m_scene.dimmed = dimmed;
     m_plot->highlightsChanged();

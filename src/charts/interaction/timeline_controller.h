@@ -22,6 +22,7 @@ public:
     void setTracks(std::vector<Track> tracks);
     void setPalette(const Palette& palette);
     void setDimmed(bool dimmed);
+    void setGhost(std::shared_ptr<const Evaluation> ghost);
     void setChartOnly(bool chartOnly);
     void setEditable(bool editable) { m_scene.editable = editable; }
     /// Shows another result in the subject's place, with the same actions selected.

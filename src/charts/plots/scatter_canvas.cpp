@@ -65,6 +65,12 @@ Legend scatterLegend(const PlotData& plotted, const Palette& colours, bool limit
     if (!plotted.note.isEmpty()) {
         legend.entries.push_back({plotted.note, {colours.series(0)}, LegendEntry::Mark::Dot});
     }
+    for (int index = 0; index < plotted.series.size(); ++index) {
+        legend.entries.push_back({plotted.series[index], {colours.series(index)}, LegendEntry::Mark::Dot});
+    }
+    if (!plotted.guides.empty()) {
+        legend.entries.push_back({plotted.guideName, {colours.mutedText}, LegendEntry::Mark::Dashes});
+    }
     if (plotted.tolerance) {
         legend.entries.push_back(
             {QObject::tr("%1% off").arg(*plotted.tolerance * 100), {colours.mutedText}, LegendEntry::Mark::Dashes});
@@ -182,12 +188,13 @@ void ScatterCanvas::paintPoints(QPainter& painter) const {
             painter.drawLine(ratioLine(*xAxis, *yAxis, ratio));
         }
     }
-    painter.setPen(QPen(withAlpha(m_colours.series(0), 0.6), 1.5));
-    painter.drawPolyline(line);
+    paintLines(painter, joined);
     for (const PlotPoint& point : m_data.points) {
         const bool best = m_data.line != PlotLine::ParetoFront || line.contains(positionOf(point));
         painter.setPen(point.fits ? QPen(m_colours.background, 1) : QPen(m_colours.danger, 1.5));
-        painter.setBrush(!point.fits ? m_colours.background : best ? m_colours.series(0) : m_colours.unexplained);
+        painter.setBrush(!point.fits ? m_colours.background
+                         : best      ? m_colours.series(point.series)
+                                     : m_colours.unexplained);
         const double radius = point.fits ? pointRadius + 0.5 : pointRadius - 0.5;
         painter.drawEllipse(positionOf(point), radius, radius);
     }
@@ -198,6 +205,30 @@ void ScatterCanvas::paintPoints(QPainter& painter) const {
         painter.drawEllipse(positionOf(*ringed), 2 * pointRadius, 2 * pointRadius);
     }
     paintLabels(painter, joined, limits);
+}
+
+void ScatterCanvas::paintLines(QPainter& painter, const std::vector<const PlotPoint*>& joined) const {
+    painter.save();
+    painter.setClipRect(axisRect()->rect().adjusted(-2, -2, 2, 2));
+    painter.setPen(QPen(m_colours.mutedText, 1, Qt::DashLine));
+    for (const std::vector<QPointF>& guide : m_data.guides) {
+        QPolygonF line;
+        std::ranges::transform(guide, std::back_inserter(line), [this](QPointF point) {
+            return positionOf({point.x(), point.y()});
+        });
+        painter.drawPolyline(line);
+    }
+    painter.restore();
+    for (int series = 0; series < std::max<qsizetype>(1, m_data.series.size()); ++series) {
+        QPolygonF line;
+        for (const PlotPoint* point : joined) {
+            if (point->series == series) {
+                line << positionOf(*point);
+            }
+        }
+        painter.setPen(QPen(withAlpha(m_colours.series(series), 0.6), 1.5));
+        painter.drawPolyline(line);
+    }
 }
 
 void ScatterCanvas::paintLabels(QPainter& painter, const std::vector<const PlotPoint*>& joined,

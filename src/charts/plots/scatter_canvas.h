@@ -26,6 +26,7 @@ protected:
 
 private:
     void paintPoints(QPainter& painter) const;
+    void paintLines(QPainter& painter, const std::vector<const PlotPoint*>& joined) const;
     void paintLabels(QPainter& painter, const std::vector<const PlotPoint*>& joined, std::vector<QLineF> lines) const;
 
     PlotData m_data;

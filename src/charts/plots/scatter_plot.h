@@ -29,6 +29,7 @@ struct PlotPoint {
     QString label;    ///< Plain text: drawn beside the point where there is room, and its tooltip.
     bool fits = true; ///< One that does not is hollow, and on no Pareto front.
     int id = 0;       ///< What pointClicked() reports.
+    int series = 0;   ///< An index into PlotData::series, if that has any.
 };
 
 /// ParetoFront joins the points that no other beats on both axes, lower being better.
@@ -43,7 +44,10 @@ struct PlotData {
     std::optional<double> yLimit;
     /// For a y that predicts x: the axes share a logarithmic range, with the diagonal and guides this share off it.
     std::optional<double> tolerance;
-    QString note; ///< On all the points, in the legend.
+    QString note;                             ///< On all the points, in the legend.
+    QStringList series;                       ///< Each has a colour and a line of its own.
+    std::vector<std::vector<QPointF>> guides; ///< Dashed lines, such as the ideal.
+    QString guideName;
 };
 
 /// A small plot of labelled points, which the mouse or the arrow keys and Enter choose from.

@@ -281,6 +281,32 @@ void drawBlockDrag(QPainter& painter, const Scene& scene) {
                   track.finished() && track.analysis().fits ? palette.accent : palette.danger);
 }
 
+/// The ghost's blocks lie as a strip along each row, and a badge marks the end of its step.
+void drawGhost(QPainter& painter, const Scene& scene) {
+    constexpr std::size_t mostDrawnInRow = 2000;
+    const Timeline& ghost = scene.ghost->timeline;
+    const QRectF& area = scene.frame.gantt;
+    painter.fillRect(area, withAlpha(scene.palette.background, 0.6));
+    for (const GanttRow& row : scene.frame.rows) {
+        if (row.track != scene.subject() || row.rank < 0 || row.rank >= std::ssize(ghost.ranks)) {
+            continue;
+        }
+        const QRectF strip = row.compute.adjusted(0, row.compute.height() / 2, 0, 0);
+        const std::vector<Block>& blocks = ghost.ranks[row.rank].blocks;
+        const std::size_t stride = 1 + blocks.size() / mostDrawnInRow;
+        for (std::size_t index = 0; index < blocks.size(); index += stride) {
+            const Interval span{blocks[index].start, blocks[std::min(index + stride, blocks.size()) - 1].end};
+            if (scene.frame.time.shows(span)) {
+                painter.fillRect(scene.spanRect(span, strip), scene.palette.block(blocks[index].action.kind, 0));
+            }
+        }
+    }
+    const double x = scene.frame.time.clampedPixel(ghost.stepTime);
+    painter.fillRect(QRectF(x - 1, area.top(), 2, area.height()), scene.palette.accent);
+    drawTimeBadge(painter, scene, x, QObject::tr("With this change: %1").arg(timeText(ghost.stepTime, ghost.units)),
+                  scene.palette.accent);
+}
+
 void drawFocus(QPainter& painter, const Scene& scene) {
     // The selection holds the light, so that the pointer can follow its arrows without putting it out.
     const Target& focus = scene.selected.kind == Target::Kind::None || scene.selected.kind == Target::Kind::Rank
@@ -319,6 +345,9 @@ void drawHighlights(QPainter& painter, const Scene& scene) {
     }
     drawMarks(painter, scene);
     drawRulers(painter, scene);
+    if (scene.ghost && !scene.frame.gantt.isEmpty()) {
+        drawGhost(painter, scene);
+    }
     if (scene.playhead && !scene.drag) {
         drawPlayhead(painter, scene);
     }

@@ -103,6 +103,8 @@ struct Scene {
     std::optional<double> pointerTime;
     std::optional<double> playhead;
     std::optional<BlockDrag> drag;
+    std::shared_ptr<const Evaluation> ghost; ///< Another plan, drawn faintly over the subject.
+
     std::optional<Target> arrowFrom; ///< The block that a new arrow starts at, until its other end is clicked.
 
     /// The time that the charts can show.

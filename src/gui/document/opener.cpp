@@ -108,6 +108,18 @@ void Opener::startFrom(CostSource source) {
     }
 }
 
+bool Opener::startRun() {
+    const Json job{{"model", "llama3-8b"},
+                   {"cluster", {{"device", "h100-80g"}, {"devices", 64}}},
+                   {"parallel", {{"zero_stage", 1}}},
+                   {"training", {{"seq_len", 4096}, {"global_batch", 512}, {"token_budget", 1e12}}}};
+    if (!m_file.mayDiscard()) {
+        return false;
+    }
+    m_file.adopt({{layered({}, job)}});
+    return true;
+}
+
 void Opener::openBeside(const QStringList& paths) {
     if (!paths.isEmpty()) {
         read(requestFor(paths), [this, paths](Project project) {

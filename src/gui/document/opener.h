@@ -19,6 +19,8 @@ public:
     void open(const QStringList& paths);
     void openExample(const Example& example);
     void startFrom(CostSource source);
+    /// With a whole job and no layout, for the user to change. False if they keep their project instead.
+    bool startRun();
 
     void openBeside(const QStringList& paths);
     void layer(const QStringList& paths);

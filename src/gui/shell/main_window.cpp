@@ -87,6 +87,7 @@ void MainWindow::buildWorkspace() {
     m_views->setObjectName("views");
     m_drawer = new PanelTabs(m_document, tr("Drawer"), this);
     m_selection = new SelectionPanel(m_document, this);
+    m_sidePane = new QSplitter(Qt::Vertical, this);
 
     m_ui->pages->addWidget(m_startPage);
     m_ui->pages->setCurrentWidget(m_startPage);
@@ -102,7 +103,7 @@ void MainWindow::buildWorkspace() {
     m_ui->statusBar->addWidget(&m_drawer->bar());
     m_layout.addPart(m_setup, m_ui->showSetup);
     m_layout.addPart(m_drawer, m_ui->showDrawer);
-    m_layout.addPart(m_selection, m_ui->showSelection);
+    m_layout.addPart(m_sidePane, m_ui->showSelection);
     m_layout.addPart(m_ui->tabStrip);
     m_layout.addPart(m_ui->statusBar);
     m_setupLine = plainLabel(this, "muted");
@@ -114,7 +115,8 @@ void MainWindow::buildWorkspace() {
     connect(&m_charts->prompt(), &MissingPrompt::variableGiven, &m_opener, &Opener::giveVariable);
     connect(&m_charts->prompt(), &MissingPrompt::layeringRequested, m_ui->layerFiles, &QAction::trigger);
     connect(m_startPage, &StartPage::openRequested, m_ui->openFiles, &QAction::trigger);
-    connect(m_startPage, &StartPage::newRequested, &m_opener, &Opener::startFrom);
+    connect(m_startPage, &StartPage::planRequested, m_ui->newRun, &QAction::trigger);
+    connect(m_startPage, &StartPage::timesRequested, m_ui->newTimes, &QAction::trigger);
     connect(m_startPage, &StartPage::filesChosen, &m_opener, qOverload<const QStringList&>(&Opener::open));
     connect(m_startPage, &StartPage::exampleChosen, &m_opener, &Opener::openExample);
 }

@@ -9,6 +9,7 @@
 #include <QMainWindow>
 
 class QLabel;
+class QSplitter;
 
 namespace Ui {
 class MainWindow;
@@ -85,6 +86,8 @@ private:
     PanelTabs* m_drawer = nullptr;
     StageGrid* m_grid = nullptr;
     SelectionPanel* m_selection = nullptr;
+    QSplitter* m_sidePane = nullptr; ///< The advice above the selection.
+
     ComparePanel* m_compare = nullptr;
     QString m_wantedView; ///< The one that a project was saved with, until its first result says whether that applies.
     std::map<std::string, const QWidget*> m_keyHomes; ///< Keys that a panel edits, rather than a field.

@@ -3,12 +3,15 @@
 #include "charts/interaction/timeline_view.h"
 #include "gui/dialogs/balance_dialog.h"
 #include "gui/dialogs/calibration_dialog.h"
+#include "gui/panels/advice_panel.h"
 #include "gui/panels/cluster_panel.h"
 #include "gui/panels/compare_panel.h"
 #include "gui/panels/estimate_panel.h"
 #include "gui/panels/layer_panel.h"
 #include "gui/panels/memory_panel.h"
 #include "gui/panels/problems_panel.h"
+#include "gui/panels/run_panel.h"
+#include "gui/panels/scaling_panel.h"
 #include "gui/panels/search_panel.h"
 #include "gui/panels/selection_panel.h"
 #include "gui/panels/sharding_panel.h"
@@ -43,13 +46,19 @@ void MainWindow::mountTimeline() {
     page->setHandleWidth(1);
     page->setChildrenCollapsible(false);
     page->addWidget(m_charts);
-    page->addWidget(m_selection);
+    auto* advice = new AdvicePanel(m_document);
+    m_sidePane->setHandleWidth(1);
+    m_sidePane->addWidget(advice);
+    m_sidePane->addWidget(m_selection);
+    m_sidePane->setSizes({6000, 4000});
+    page->addWidget(m_sidePane);
     page->setStretchFactor(0, 1);
     page->setSizes({1000, std::max(188, fontMetrics().height() * 12)});
     m_views->add(page, tr("Timeline"));
 
     TimelineView* timeline = following(m_appearance, &m_charts->timeline());
     connect(timeline, &TimelineView::selectionChanged, m_selection, &SelectionPanel::showSelection);
+    connect(advice, &AdvicePanel::previewed, &timeline->controller(), &charts::TimelineController::setGhost);
     connect(m_selection, &SelectionPanel::linkChosen, timeline, &TimelineView::goTo);
     connect(&timeline->tools().order, &charts::OrderEditor::previewed, m_headline, &Headline::preview);
     connect(m_charts, &ChartArea::refused, &m_document, &Document::announce);
@@ -130,8 +139,17 @@ void MainWindow::mountMeasured() {
 
 void MainWindow::mountOptimisers() {
     auto* plan = new PanelTabs(m_document, tr("Plan"));
+    auto* run = plan->add(new RunPanel(m_document), tr("Run"), hasTransformerCosts, tr("Needs a model"));
+    connect(run, &RunPanel::configRequested, m_ui->layerFiles, &QAction::trigger);
+    on(m_ui->newRun, [this, run] {
+        if (m_opener.startRun()) {
+            showPanel(run);
+        }
+    });
     auto* layouts = plan->add(following(m_appearance, new SearchPanel(m_document)), tr("Search"), hasTransformerCosts,
                               tr("Needs a model"));
+    plan->add(following(m_appearance, new ScalingPanel(m_document)), tr("Scaling"), hasTransformerCosts,
+              tr("Needs a model"));
     auto* synthesis = plan->add(following(m_appearance, new SynthesisPanel(m_document)), tr("Synthesis"));
     m_views->add(plan->withBarAbove(), tr("Plan"));
     on(m_ui->synthesise, [this, synthesis] {

@@ -17,8 +17,8 @@ StartPage::StartPage(QWidget* parent) : QWidget(parent), m_ui(std::make_unique<U
     m_ui->setupUi(this);
     m_ui->logo->setPixmap(iconNamed("bubblescope").pixmap(64));
     connect(m_ui->openButton, &QPushButton::clicked, this, &StartPage::openRequested);
-    connect(m_ui->newModelButton, &QPushButton::clicked, this, [this] { emit newRequested(CostSource::Model); });
-    connect(m_ui->newTimesButton, &QPushButton::clicked, this, [this] { emit newRequested(CostSource::Stages); });
+    connect(m_ui->newModelButton, &QPushButton::clicked, this, &StartPage::planRequested);
+    connect(m_ui->newTimesButton, &QPushButton::clicked, this, &StartPage::timesRequested);
     int place = 0;
     for (const Example& example : examples()) {
         auto* card = new ExampleCard(example, this);

@@ -21,7 +21,8 @@ public:
 
 signals:
     void openRequested();
-    void newRequested(bubblescope::CostSource source);
+    void planRequested();
+    void timesRequested();
     void filesChosen(const QStringList& paths);
     void exampleChosen(const bubblescope::Example& example);
 

@@ -154,7 +154,7 @@ BalanceResult balance(const Scenario& scenario, const BalanceOptions& options) {
             "memory_margin", "no plan was found that keeps this margin. This is the leanest, and it has {} to spare.",
             formatMemory(-balanced.costs.excess(balanced.analysis.peakMemory()), result.units)));
     } else if (orderIsFixed && options.findsBound) {
-        result.lowerBound = planLowerBound(problem, options.progress);
+        result.lowerBound = planLowerBound(problem, result.stepTime, options.progress);
     }
     return result;
 }

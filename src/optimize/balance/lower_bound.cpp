@@ -3,6 +3,7 @@
 #include <glpk.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bubblescope {
 namespace {
@@ -48,7 +49,7 @@ public:
 
     [[nodiscard]] bool isSmallEnough() const { return m_shares.size() <= 12'000; }
 
-    std::optional<double> solve(const Progress& progress) {
+    std::optional<double> solve(double reached, const Progress& progress) {
         glp_add_cols(m_lp.get(), timeColumn());
         for (int column = 1; column <= timeColumn(); ++column) {
             glp_set_col_bnds(m_lp.get(), column, GLP_LO, 0, 0);
@@ -72,21 +73,101 @@ public:
                 break;
             }
             bound = glp_get_obj_val(m_lp.get()) * m_timeScale;
-            const StageCosts costs = solvedCosts();
+            const StageCosts costs = solvedCosts(m_lp.get());
             if (engine.stepTime(costs) <= *bound * (1 + 1e-5)) {
                 break;
             }
             addPath(m_problem.criticalPath(engine));
         }
-        return bound > 0.0 ? bound : std::nullopt; // It is zero until a path has been added.
+        if (bound.value_or(0) <= 0) { // It is zero until a path has been added.
+            return std::nullopt;
+        }
+        return std::max(*bound, boundOfWholeLayers(reached, engine, progress));
     }
 
 private:
+    /// What the branching needs. Its budget counts work, so that the same input gives the same bound.
+    struct Branching {
+        Relaxation& relaxation;
+        Engine& engine;
+        const Progress& progress;
+        double bound = 0;
+        std::int64_t workLeft = 0;
+    };
+
+    /// Branches on the layers of each stage, best bound first, until that bound is near `reached` or the budget ends.
+    double boundOfWholeLayers(double reached, Engine& engine, const Progress& progress) {
+        constexpr std::int64_t budget = 3'000'000;
+        const int stages = static_cast<int>(m_fixed.size());
+        glp_add_cols(m_lp.get(), stages);
+        for (int stage = 0; stage < stages; ++stage) { // Each new column is the layers of one stage.
+            const int total = timeColumn() + 1 + stage;
+            glp_set_col_bnds(m_lp.get(), total, GLP_LO, 0, 0);
+            addRow([&](const LayerShare& share) { return share.stage == stage ? 1 : 0; }, -1, GLP_FX, 0, total);
+        }
+        for (int column = 1; column <= timeColumn() + stages; ++column) {
+            glp_set_col_kind(m_lp.get(), column, column == timeColumn() ? GLP_CV : GLP_IV);
+        }
+        glp_set_col_bnds(m_lp.get(), timeColumn(), GLP_DB, 0, reached / m_timeScale * (1 + 1e-6));
+        glp_smcp relaxed;
+        glp_init_smcp(&relaxed);
+        relaxed.msg_lev = GLP_MSG_OFF;
+        relaxed.it_lim = 20'000;
+        if (glp_simplex(m_lp.get(), &relaxed) != 0 || glp_get_status(m_lp.get()) != GLP_OPT) {
+            return 0;
+        }
+        Branching branching{*this, engine, progress, 0, budget};
+        glp_iocp settings;
+        glp_init_iocp(&settings);
+        settings.msg_lev = GLP_MSG_OFF;
+        settings.bt_tech = GLP_BT_BLB;
+        settings.sr_heur = GLP_OFF; // It would accept plans that no path has been tried on.
+        settings.cb_func = [](glp_tree* tree, void* state) {
+            auto& own = *static_cast<Branching*>(state);
+            own.relaxation.steer(tree, own);
+        };
+        settings.cb_info = &branching;
+        const bool isSolved = glp_intopt(m_lp.get(), &settings) == 0 && glp_mip_status(m_lp.get()) == GLP_OPT;
+        progress.throwIfCancelled();
+        return std::min(reached, (isSolved ? glp_mip_obj_val(m_lp.get()) : branching.bound) * m_timeScale);
+    }
+
+    void steer(glp_tree* tree, Branching& state) {
+        if (glp_ios_reason(tree) == GLP_ISELECT) {
+            const double open = glp_ios_node_bound(tree, glp_ios_best_node(tree));
+            state.bound =
+                std::max(state.bound,
+                         glp_mip_status(m_lp.get()) == GLP_FEAS ? std::min(open, glp_mip_obj_val(m_lp.get())) : open);
+        } else if (glp_ios_reason(tree) == GLP_IROWGEN) {
+            state.workLeft -= std::ssize(m_problem.program().steps) + std::int64_t{4} * timeColumn() +
+                              std::int64_t{10} * glp_get_num_rows(m_lp.get());
+            if (state.engine.stepTime(solvedCosts(m_lp.get())) > glp_get_obj_val(m_lp.get()) * m_timeScale * 1.002) {
+                addPath(m_problem.criticalPath(state.engine));
+            }
+        } else if (glp_ios_reason(tree) == GLP_IBRANCH) {
+            const auto distanceFromWhole = [&](int column) {
+                const double value = glp_get_col_prim(m_lp.get(), column);
+                return glp_ios_can_branch(tree, column) != 0 ? std::abs(value - std::round(value)) : 0;
+            };
+            int best = timeColumn() + 1;
+            for (int column = best; column <= glp_get_num_cols(m_lp.get()); ++column) {
+                best = distanceFromWhole(column) > distanceFromWhole(best) ? column : best;
+            }
+            if (distanceFromWhole(best) > 0) {
+                glp_ios_branch_upon(tree, best, GLP_NO_BRNCH);
+            }
+        }
+        if (state.workLeft < 0 || state.progress.stop.stop_requested()) {
+            glp_ios_terminate(tree);
+        }
+    }
+
     [[nodiscard]] int timeColumn() const { return static_cast<int>(m_shares.size()) + 1; }
 
-    void addRow(const auto& coefficientOf, double ofTime, int type, double bound) {
-        std::vector<int> columns{0, timeColumn()};
-        std::vector<double> values{0, ofTime};
+    /// Beside the shares, a row holds one other column: by default, the time.
+    void addRow(const auto& coefficientOf, double ofOther, int type, double bound, int other = 0) {
+        std::vector<int> columns{0, other > 0 ? other : timeColumn()};
+        std::vector<double> values{0, ofOther};
         for (int index = 0; index < std::ssize(m_shares); ++index) {
             columns.push_back(index + 1);
             values.push_back(coefficientOf(m_shares[index]));
@@ -159,13 +240,13 @@ private:
     }
 
     /// Without gradient reduction and the optimiser step, which only add time.
-    [[nodiscard]] StageCosts solvedCosts() const {
+    [[nodiscard]] StageCosts solvedCosts(glp_prob* solved) const {
         const Placement& placement = m_problem.placement();
         const Scenario& scenario = m_problem.start().scenario;
         std::vector<StageLoad> stages = m_fixed;
         for (int index = 0; index < std::ssize(m_shares); ++index) {
             stages[m_shares[index].stage].pass.addLayers(m_shares[index].pass,
-                                                         std::max(0.0, glp_get_col_prim(m_lp.get(), index + 1)));
+                                                         std::max(0.0, glp_get_col_prim(solved, index + 1)));
         }
         StageCosts costs{.ranks = std::vector<RankCosts>(placement.ranks()),
                          .transferTimes = m_problem.start().costs.transferTimes};
@@ -188,14 +269,14 @@ private:
 
 } // namespace
 
-std::optional<double> planLowerBound(const BalanceProblem& problem, const Progress& progress) {
+std::optional<double> planLowerBound(const BalanceProblem& problem, double reached, const Progress& progress) {
     // GLPK keeps state for each thread that calls it, until told otherwise.
     const std::shared_ptr<void> environment(nullptr, [](void* /*unused*/) { glp_free_env(); });
     Relaxation relaxation(problem);
     // A stage on two ranks of different speeds has no one cost.
     const bool hasTwoCosts =
         !problem.profile().byRank.empty() && problem.placement().kind() == PlacementKind::Bidirectional;
-    return relaxation.isSmallEnough() && !hasTwoCosts ? relaxation.solve(progress) : std::nullopt;
+    return relaxation.isSmallEnough() && !hasTwoCosts ? relaxation.solve(reached, progress) : std::nullopt;
 }
 
 } // namespace bubblescope

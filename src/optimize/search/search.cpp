@@ -50,7 +50,27 @@ FoundLayout foundLayoutOf(Scenario scenario, bool balanced) {
                       evaluation.analysis.bubbleShareOfStep(), balanced};
     found.launchProblems = launchErrors(found.scenario);
     found.fits = evaluation.analysis.fits;
-    found.interval = intervalOf(evaluation);
+    if (const auto explanation = explain(evaluation)) {
+        found.interval = explanation->interval;
+        found.throughput = explanation->throughput;
+        found.budget = budgetOf(evaluation, explanation);
+        for (const RankSplit& rank : explanation->ranks) {
+            using enum Traffic;
+            const std::array uses{rank.forward + rank.backward + rank.optimizer,
+                                  rank.recompute,
+                                  rank.bubble,
+                                  rank.traffic[Data],
+                                  rank.traffic[Tensor],
+                                  rank.traffic[Expert],
+                                  rank.traffic[Context],
+                                  rank.traffic[Pipeline]};
+            std::ranges::transform(found.useOfTime, uses, found.useOfTime.begin(),
+                                   [&](double mean, double time) { return mean + time / evaluation.layout.pp(); });
+        }
+    }
+    if (evaluation.costs.memoryLimit) {
+        found.spareMemory = -evaluation.costs.excess(found.peakMemory);
+    }
     return found;
 }
 
@@ -232,6 +252,33 @@ std::string SearchResult::summary() const {
                        originalStepTime ? comparedWith(best, *originalStepTime, units) : "",
                        originalFits ? "" : ", which does not fit", ties, terms,
                        leftOutRemark(layouts.front().scenario));
+}
+
+std::string SearchResult::whyBest() const {
+    if (layouts.size() < 2) {
+        return {};
+    }
+    auto saved = layouts[1].useOfTime;
+    std::ranges::transform(saved, layouts[0].useOfTime, saved.begin(), std::minus());
+    const auto [worst, best] = std::ranges::minmax_element(saved);
+    const auto nameAt = [&](auto place) { return useOfTimeNames.at(place - saved.begin()); };
+    if (*best < 1e-4 * layouts[0].stepTime) {
+        return "The first two plans use their time alike.";
+    }
+    return fmt::format(
+        "The first plan beats the second mainly by {} less {} in each step{}.", formatTime(*best, units), nameAt(best),
+        -*worst > 0.1 * *best ? fmt::format(", though it has {} more {}", formatTime(-*worst, units), nameAt(worst))
+                              : "");
+}
+
+std::string layoutInWords(const Scenario& scenario) {
+    const Layout layout = resolveLayout(scenario);
+    std::string words;
+    for (const auto& [name, size] :
+         {std::pair{"tp", layout.tp}, {"cp", layout.cp}, {"ep", layout.ep}, {"pp", layout.pp()}}) {
+        words += size > 1 ? fmt::format("{} {}, ", name, size) : "";
+    }
+    return words + (layout.vpp() > 1 ? fmt::format("{} chunks, ", layout.vpp()) : "") + fmt::format("dp {}", layout.dp);
 }
 
 SearchResult search(const Scenario& given, const SearchOptions& options) {

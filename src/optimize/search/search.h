@@ -1,11 +1,21 @@
 #pragma once
 
+#include "evaluate/budget.h"
 #include "evaluate/evaluation.h"
 #include "evaluate/interval.h"
 
 #include <map>
 
 namespace bubblescope {
+
+inline constexpr std::array useOfTimeNames{"compute",
+                                           "recompute",
+                                           "idle time",
+                                           "data-parallel traffic",
+                                           "tensor-parallel traffic",
+                                           "expert traffic",
+                                           "context-parallel traffic",
+                                           "pipeline traffic"};
 
 struct FoundLayout {
     Scenario scenario; ///< Complete, with every searched value given.
@@ -17,6 +27,11 @@ struct FoundLayout {
     Diagnostics launchProblems; ///< Why training.framework would not launch it.
     bool fits = true;
     std::optional<EstimateInterval> interval;
+    std::optional<Throughput> throughput;
+    std::optional<Budget> budget;
+    std::optional<double> spareMemory;
+    /// The mean rank's time by its use, in the order of useOfTimeNames.
+    std::array<double, useOfTimeNames.size()> useOfTime{};
     bool tied = false;      ///< The estimator cannot tell it from the fastest, and another plan is as close.
     bool preferred = false; ///< Of the tied plans, the one whose range ends lowest.
 };
@@ -37,6 +52,8 @@ struct SearchResult {
 
     /// The best step time and the gain over the original, in words.
     [[nodiscard]] std::string summary() const;
+    /// What the fastest saves against the next, in a sentence; empty without two layouts.
+    [[nodiscard]] std::string whyBest() const;
 };
 
 struct SearchOptions {
@@ -70,6 +87,9 @@ struct SavedSearch {
 SavedSearch savedSearch(const Scenario& searched, const SearchResult& result);
 /// Simulates and ranks the saved layouts again, without searching.
 SearchResult restoredSearch(const SavedSearch& saved, const Progress& progress = {});
+
+/// "tp 8, pp 4 x 5 chunks, dp 2": the sizes above 1.
+std::string layoutInWords(const Scenario& scenario);
 
 /// The keys under `search` that take a list of values.
 std::vector<std::string> searchAxes();
