@@ -58,6 +58,12 @@ private slots:
         QVERIFY(advice.suggestions.at(0).settings.contains("parallel.zero_stage"));
     }
 
+    void typedTimesAreNotSaidToFit() {
+        const Scenario typed =
+            loadTexts({}, {"parallel.pp=4", "parallel.microbatches=8", "stages.forward=1"}).scenarios[0];
+        VERIFY_CONTAINS(advise(typed, AdviceDepth::Quick).summary(), "whether it fits is not known");
+    }
+
     void mishapsCostWhatThePlanExposes() {
         const auto mishapsOf = [](std::string_view settings) { return robustnessOf(evaluate(smallJobWith(settings))); };
         const std::vector<Mishap> oneNode = mishapsOf("parallel.tp=2");

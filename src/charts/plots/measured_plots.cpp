@@ -10,8 +10,11 @@ namespace {
 
 constexpr double waterfallRow = 22;
 
-QRectF heatCellsIn(const QRectF& area) {
-    return area.adjusted(52, 20, -4, -18);
+QRectF heatCellsIn(const QRectF& area, std::size_t ranks) {
+    constexpr double tallestCell = 36;
+    QRectF cells = area.adjusted(52, 20, -4, -18);
+    cells.setHeight(std::min(cells.height(), tallestCell * static_cast<double>(ranks)));
+    return cells;
 }
 
 std::size_t ranksOfHeatMap(const KeptTrace& trace) {
@@ -49,7 +52,7 @@ void drawWaterfall(QPainter& painter, const QRectF& area, const Waterfall& water
     }
     // The axis is cut where the parts would be too small to see; the two totals then fade out to the left.
     const double left = std::max(0.0, lowest - 0.5 * std::max(highest - lowest, 0.01 * highest));
-    const double names = std::min(180.0, 0.4 * area.width());
+    const double names = std::min(210.0, 0.4 * area.width());
     const QRectF bars = area.adjusted(names, 0, -80, 0);
     const auto xOf = [&](double time) { return bars.left() + bars.width() * (time - left) / (highest - left); };
     const double pitch = std::min(waterfallRow, area.height() / static_cast<double>(waterfall.parts.size() + 2));
@@ -89,7 +92,7 @@ void drawHeatMap(QPainter& painter, const QRectF& area, const KeptTrace& trace, 
     for (const std::vector<double>& step : trace.busy) {
         most = std::max(most, std::ranges::max(step) / usual - 1);
     }
-    const QRectF cells = heatCellsIn(area);
+    const QRectF cells = heatCellsIn(area, ranks);
     const QSizeF cell(cells.width() / static_cast<double>(trace.busy.size()),
                       cells.height() / static_cast<double>(ranks));
     const double gap = std::min(cell.width(), cell.height()) > 6 ? 1 : 0;
@@ -108,7 +111,7 @@ void drawHeatMap(QPainter& painter, const QRectF& area, const KeptTrace& trace, 
                 blend(palette.grid, palette.danger, std::clamp((trace.busy[step][rank] / usual - 1) / most, 0.0, 1.0)));
         }
     }
-    drawLabel(painter, {cells.left(), area.top(), cells.width(), 18},
+    drawLabel(painter, {area.left(), area.top(), area.width(), 18},
               QObject::tr("Time at work: full red is %1 over the usual").arg(percentText(most)), font,
               palette.mutedText);
     const QRectF axis(cells.left(), cells.bottom() + 2, cells.width(), 15);
@@ -118,8 +121,8 @@ void drawHeatMap(QPainter& painter, const QRectF& area, const KeptTrace& trace, 
 }
 
 QString heatMapTextAt(const QRectF& area, const KeptTrace& trace, const QPointF& point) {
-    const QRectF cells = heatCellsIn(area);
     const std::size_t ranks = ranksOfHeatMap(trace);
+    const QRectF cells = heatCellsIn(area, ranks);
     if (ranks == 0 || !cells.isValid() || !cells.contains(point)) {
         return {};
     }

@@ -41,6 +41,8 @@ public:
         m_advice = {.stepTime = m_plan.analysis.stepTime,
                     .units = m_plan.costs.units,
                     .mends = m_trials.mends(),
+                    .knowsMemory = m_plan.costs.memoryLimit.has_value(),
+                    .knowsLaunch = m_plan.framework != nullptr,
                     .robustness = robustnessOf(m_plan),
                     .terms = termsOfPlan(m_named, m_plan.framework, m_plan) + leftOutRemark(given)};
     }
@@ -181,8 +183,13 @@ std::string Advice::summary() const {
                    ? "The job does not fit or launch, and nothing that was tried mends that. Use more devices."
                    : "The job does not fit or launch. Each of these mends that, and the cheapest comes first.";
     }
-    return suggestions.empty() ? "Nothing that was tried makes the step faster."
-                               : "Each of these was simulated, fits and launches.";
+    if (suggestions.empty()) {
+        return "Nothing that was tried makes the step faster.";
+    }
+    if (!knowsMemory) {
+        return "Each of these was simulated. There is no memory limit, so whether it fits is not known.";
+    }
+    return knowsLaunch ? "Each of these was simulated, fits and launches." : "Each of these was simulated, and fits.";
 }
 
 Advice advise(const Scenario& scenario, AdviceDepth depth, const Progress& progress) {

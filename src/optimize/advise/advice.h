@@ -21,7 +21,9 @@ struct Suggestion { // NOLINT(bugprone-exception-escape): Json's destructor allo
 struct Advice {
     double stepTime = 0;
     Units units = Units::Physical;
-    bool mends = false;                  ///< The job does not fit or launch, so a suggestion may be slower.
+    bool mends = false;       ///< The job does not fit or launch, so a suggestion may be slower.
+    bool knowsMemory = false; ///< Without a limit, nothing can be said to fit.
+    bool knowsLaunch = false;
     std::vector<Suggestion> suggestions; ///< Fastest first.
     std::vector<Suggestion> altering;    ///< These change the numerics or the batch.
     std::vector<Mishap> robustness;
