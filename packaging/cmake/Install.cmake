@@ -14,7 +14,7 @@ install(FILES ${desktop}/completion.bash DESTINATION ${data}/bash-completion/com
 install(FILES resources/icons/bubblescope.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
 install(DIRECTORY resources/examples DESTINATION ${data}/bubblescope)
 install(DIRECTORY docs DESTINATION ${data}/doc/bubblescope)
-install(FILES README.md LICENSE ${desktop}/copyright DESTINATION ${data}/doc/bubblescope)
+install(FILES README.md CHANGELOG.md LICENSE ${desktop}/copyright DESTINATION ${data}/doc/bubblescope)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME bubblescope)
@@ -28,4 +28,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Qt loads these at run time, so no link line names them. Without a font, text silently becomes boxes.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-inter, fonts-dejavu-core")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-noto-cjk, qt6-wayland")
+set(CPACK_QT_PLUGINS ${QT6_INSTALL_PREFIX}/${QT6_INSTALL_PLUGINS})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake)
 include(CPack)

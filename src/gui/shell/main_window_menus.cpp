@@ -5,6 +5,7 @@
 #include "gui/dialogs/export_dialog.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/help_dialogs.h"
+#include "gui/dialogs/manual_dialog.h"
 #include "gui/document/result_files.h"
 #include "gui/panels/compare_panel.h"
 #include "gui/setup/setup_panel.h"
@@ -170,6 +171,7 @@ void MainWindow::connectViewMenu() {
     on(m_ui->fullScreen, [this] { setWindowState(windowState() ^ Qt::WindowFullScreen); });
     m_ui->shortcuts->setShortcuts({QKeySequence("F1"), QKeySequence("?")});
     on(m_ui->shortcuts, [this] { showShortcuts(this); });
+    on(m_ui->manual, [this] { showManual(this); });
     on(m_ui->about, [this] { showAbout(this); });
 }
 
