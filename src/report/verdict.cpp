@@ -1,6 +1,7 @@
 #include "report/verdict.h"
 
 #include "base/text.h"
+#include "evaluate/explanation.h"
 #include "setup/pricing_gaps.h"
 
 #include <fmt/core.h>
@@ -29,17 +30,34 @@ std::string blameImbalance(const Analysis& analysis, Units units) {
                        formatTime(extra, units));
 }
 
-std::string blameCommunication(const Analysis& analysis, Units units) {
+/// Nothing where the costs are not estimated, since only the estimator tells kinds of traffic apart.
+std::string chiefTrafficRemark(const Evaluation& evaluation, int rank) {
+    constexpr std::array<std::string_view, trafficKinds.size()> names{"data-parallel",    "tensor-parallel", "expert",
+                                                                      "context-parallel", "pipeline",        "offload"};
+    const std::optional<Explanation> explanation = explain(evaluation);
+    if (!explanation) {
+        return "";
+    }
+    const auto& times = explanation->ranks[rank].traffic.values;
+    return fmt::format(", chiefly with {} traffic", names[std::ranges::max_element(times) - times.begin()]);
+}
+
+std::string blameCommunication(const Evaluation& evaluation) {
+    const Analysis& analysis = evaluation.analysis;
+    const Units units = evaluation.costs.units;
     const int rank = rankWithMost(analysis, [](const RankAnalysis& each) { return each.communication; });
     const RankAnalysis& held = analysis.ranks[rank];
     if (held.communication < held.lost.communication / 2) {
         return fmt::format("transfers between ranks delay the step by {}",
                            formatTime(held.lost.communication - held.communication, units));
     }
-    return fmt::format("it holds rank {} longest, for {}", rank, formatTime(held.communication, units));
+    return fmt::format("it holds rank {} longest, for {}{}", rank, formatTime(held.communication, units),
+                       chiefTrafficRemark(evaluation, rank));
 }
 
-std::string biggestLoss(const Analysis& analysis, Units units) {
+std::string biggestLoss(const Evaluation& evaluation) {
+    const Analysis& analysis = evaluation.analysis;
+    const Units units = evaluation.costs.units;
     const LostTime& bubble = analysis.bubble;
     const double biggest =
         std::max({bubble.ideal, bubble.imbalance, bubble.communication, bubble.recompute, bubble.unexplained});
@@ -54,7 +72,7 @@ std::string biggestLoss(const Analysis& analysis, Units units) {
         return sentence("imbalance", blameImbalance(analysis, units));
     }
     if (biggest == bubble.communication) {
-        return sentence("communication", blameCommunication(analysis, units));
+        return sentence("communication", blameCommunication(evaluation));
     }
     if (biggest == bubble.recompute) {
         const int rank = rankWithMost(analysis, [](const RankAnalysis& each) { return each.recompute; });
@@ -97,7 +115,7 @@ std::string whyItDoesNotFit(const Evaluation& evaluation) {
 } // namespace
 
 std::string conclusionOf(const Evaluation& evaluation) {
-    return biggestLoss(evaluation.analysis, evaluation.costs.units) + leftOutRemark(evaluation.scenario);
+    return biggestLoss(evaluation) + leftOutRemark(evaluation.scenario);
 }
 
 std::string verdictOf(const Evaluation& evaluation) {

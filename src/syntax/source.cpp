@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "syntax/json/json_text.h"
+#include "syntax/plain_spaces.h"
 #include "syntax/toml/toml_text.h"
 #include "syntax/yaml/yaml_text.h"
 
@@ -29,15 +30,6 @@ std::string withoutCodeFence(std::string text) {
         text.erase(start, text.find('\n', start) - start);
     }
     return text;
-}
-
-std::string withPlainSpaces(std::string_view text) {
-    std::string plain;
-    for (auto at = text.find(noBreakSpace); at != std::string_view::npos; at = text.find(noBreakSpace)) {
-        plain.append(text.substr(0, at)) += ' ';
-        text.remove_prefix(at + noBreakSpace.size());
-    }
-    return plain.append(text);
 }
 
 Syntax syntaxOf(std::string_view text) {

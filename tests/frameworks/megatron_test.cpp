@@ -155,6 +155,8 @@ private slots:
         COMPARE_KEY(scenario, "training.recompute_modules", R"(["core_attn","layernorm"])");
         QCOMPARE(originOf(scenario, "parallel.tp").text(), "layer1: tensor_model_parallel_size");
         QCOMPARE(problemsOf(scenario).c_str(), "");
+        COMPARE_KEY(loadText(replaced(configFixture("megatron.log"), "padded vocab", "padded\u00A0vocab")),
+                    "model.vocab", "50000");
     }
 
     void nemoInterpolates() {

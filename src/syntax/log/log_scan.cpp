@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "syntax/log/log_lines.h"
+#include "syntax/plain_spaces.h"
 #include "syntax/unpacked_file.h"
 
 #include <algorithm>
@@ -86,6 +87,7 @@ private:
         if (m_line.find('\x1b') != std::string::npos) {
             m_line = withoutColours(m_line);
         }
+        m_line = withPlainSpaces(m_line);
         // What a script only quotes in a comment is no output.
         if (!m_line.empty() && !trimmed(m_line).starts_with('#')) {
             readLine(m_line);
