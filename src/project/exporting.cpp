@@ -142,9 +142,11 @@ FrameworkSettings writtenInto(const Scenario& scenario, const Source& source, co
 
 } // namespace
 
-FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& named, ExportForm form,
+FrameworkSettings exportSettings(const Scenario& scenario, const ExportDialect& dialect, ExportForm form,
                                  const Progress& progress) {
-    const ExportDialect& dialect = named.ofRelease != nullptr ? named.ofRelease(scenario) : named;
+    if (dialect.ofRelease != nullptr && &dialect.ofRelease(scenario) != &dialect) {
+        return exportSettings(scenario, dialect.ofRelease(scenario), form, progress);
+    }
     requirePriced(scenario);
     const bool isComplete = form == ExportForm::Complete;
     if (isComplete && holdsAPart(dialect)) {

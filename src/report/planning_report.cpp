@@ -12,7 +12,7 @@ Json numberOrNothing(std::optional<double> number) {
 }
 
 TableCell amountCell(std::optional<double> amount) {
-    return amount ? TableCell{*amount < 1e4 ? formatNumber(*amount) : formatCount(*amount), *amount} : TableCell();
+    return amount ? TableCell{*amount < 1e4 ? formatNumber(*amount) : formatCount(*amount), amount} : TableCell();
 }
 
 Json suggestionsJson(const std::vector<Suggestion>& suggestions) {

@@ -70,7 +70,7 @@ void setUpImages(Setup& setup, const Scenario& scenario, const Architecture& arc
 }
 
 template <class Value>
-const std::vector<Value>& forEachRank(const std::vector<Value>& values, const char* key, int ranks) {
+std::vector<Value> forEachRank(const std::vector<Value>& values, const char* key, int ranks) {
     if (!values.empty() && std::ssize(values) != ranks) {
         refuse(key, "has {}, but the pipeline has {}. Give one for each rank, or remove the key.",
                counted(std::ssize(values), "value"), counted(ranks, "rank"));

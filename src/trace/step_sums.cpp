@@ -54,6 +54,7 @@ void addKernels(StepSums& sums, const Worker& worker, std::span<const TraceEvent
     std::ranges::transform(times, std::back_inserter(sums.byKind.emplace_back()), keptSeconds);
     for (const auto& [pass, found] : passes) {
         std::vector<KernelSum> kernels;
+        kernels.reserve(found.second.size());
         for (const auto& [text, sum] : found.second) {
             kernels.push_back({pass.first, passLetterOf(pass.second), sum.name->text,
                                std::string(nameOf(sum.name->kind)), static_cast<double>(sum.calls) / found.first,

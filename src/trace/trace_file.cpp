@@ -2,13 +2,38 @@
 
 #include "base/diagnostic.h"
 #include "base/limits.h"
+#include "base/parallel_for.h"
 
 #include <zlib.h>
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 namespace bubblescope {
+
+void readTogether(std::size_t count, TraceReading& reading,
+                  const std::function<void(std::size_t, TraceReading&)>& read) {
+    const TraceReading before = reading;
+    double share = static_cast<double>(before.bytesDone) / static_cast<double>(before.bytesOnDisk + 1);
+    std::vector<double> ownShares(count, share);
+    std::mutex mutex;
+    parallelFor(count, [&](std::size_t index) {
+        const Progress progress{before.progress.stop, [&](double ownShare, const std::string& status) {
+                                    const std::scoped_lock lock(mutex);
+                                    share += ownShare - std::exchange(ownShares[index], ownShare);
+                                    before.progress.report(std::clamp(share, 0.0, 1.0), status);
+                                }};
+        TraceReading own{progress, before.bytesOnDisk, before.bytesDone, before.bytesUnpacked};
+        read(index, own);
+        const std::scoped_lock lock(mutex);
+        reading.bytesDone += own.bytesDone - before.bytesDone;
+        reading.bytesUnpacked += own.bytesUnpacked - before.bytesUnpacked;
+    });
+    if (reading.bytesUnpacked > limits::traceBytes) {
+        refuse("", "the trace is past the limit of 4 GiB unpacked. Trace fewer steps or ranks.");
+    }
+}
 
 TraceFile::TraceFile(std::filesystem::path path, TraceReading& reading)
     : m_path(std::move(path)), m_reading(reading), m_file(gzopen(m_path.string().c_str(), "rb"), gzclose),
@@ -16,6 +41,10 @@ TraceFile::TraceFile(std::filesystem::path path, TraceReading& reading)
     if (!m_file) {
         refuse("", "{}: cannot be opened. Check the path and its permissions.", m_path.string());
     }
+}
+
+std::string_view TraceFile::nextBlock() {
+    return underflow() == traits_type::eof() ? std::string_view() : std::string_view(gptr(), egptr());
 }
 
 void TraceFile::refuseSyntax(std::size_t byte, const std::string& found) const {

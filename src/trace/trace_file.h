@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <streambuf>
+#include <string_view>
 #include <vector>
 
 struct gzFile_s; // NOLINT(readability-identifier-naming)
@@ -20,10 +21,17 @@ struct TraceReading {
     std::int64_t bytesUnpacked = 0;
 };
 
+/// Calls read(0) to read(count - 1) on all cores, each with a reading of its own, and then counts them in `reading`.
+void readTogether(std::size_t count, TraceReading& reading,
+                  const std::function<void(std::size_t, TraceReading&)>& read);
+
 /// A file's bytes, unpacked if it is gzipped. Reading throws Cancelled, and refuses damage and excess.
 class TraceFile : public std::streambuf {
 public:
     TraceFile(std::filesystem::path path, TraceReading& reading);
+
+    /// Takes the next bytes; there are none at the end.
+    std::string_view nextBlock();
 
     /// The reader has let go of all before this point. What it holds at once is bounded.
     void endRecord() { m_recordBytes = 0; }

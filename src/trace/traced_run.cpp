@@ -151,8 +151,16 @@ TracedRun runOf(const TracePaths& found, const Scenario& context, const Progress
         return runOf(readPrimusDump(found.files, reading), context, progress);
     }
     ChromeTrace trace(context.measured->options.patterns);
-    for (const auto& file : found.files) {
-        trace.read(file, reading);
+    // More at once would take that many times the memory before a limit is noticed.
+    constexpr std::size_t filesAtOnce = 4;
+    for (std::size_t first = 0; first < found.files.size(); first += filesAtOnce) {
+        std::vector parts(std::min(filesAtOnce, found.files.size() - first),
+                          ChromeTrace(context.measured->options.patterns));
+        readTogether(parts.size(), reading,
+                     [&](std::size_t index, TraceReading& own) { parts[index].read(found.files[first + index], own); });
+        for (ChromeTrace& part : parts) {
+            trace.absorb(std::move(part));
+        }
     }
     return runOf(trace, context, progress);
 }

@@ -19,7 +19,7 @@ Json plainValueOf(const Json& value) {
     if (!object["_target_"]) {
         return value;
     }
-    const std::string name = lastPartOf(object["_target_"].text());
+    std::string name = lastPartOf(object["_target_"].text());
     if (name == "AttnBackend" && object["_args_"].isOn()) { // Megatron's enum counts from 1.
         constexpr std::array backends{"flash", "fused", "unfused", "local", "auto"};
         return backends.at(object["_args_"].items()[0].integer(1, backends.size()) - 1);
@@ -41,6 +41,21 @@ Json layoutStringOf(const Json& stages) {
         }
     }
     return fmt::format("{}", fmt::join(texts, "|"));
+}
+
+Json offValueOf(const PythonSettings::Setting& setting) {
+    return setting.value.is_boolean() || setting.value == "true" ? Json(false) : Json();
+}
+
+void addChange(std::vector<Assignment>& changes, const PythonSettings::Setting& setting, const Json& value) {
+    const ConfigValue present(&setting.value, "");
+    const ConfigValue wanted(&value, "");
+    if (wanted.isOn() ? present.word() == wanted.word() : !present.isOn()) {
+        return;
+    }
+    for (const std::string& place : setting.places) {
+        changes.push_back({place, value, value.is_null() ? Written::UnlessSilent : Written::Always});
+    }
 }
 
 } // namespace
@@ -141,30 +156,22 @@ std::vector<Assignment> FrontEnd::changesFor(Assignments flags, const PythonSett
         byName.emplace(megatronNameOf(name), &setting);
     }
     std::vector<Assignment> changes;
-    const auto change = [&](const PythonSettings::Setting& setting, const Json& value) {
-        const ConfigValue present(&setting.value, "");
-        const bool isSame =
-            ConfigValue(&value, "").isOn() ? present.word() == ConfigValue(&value, "").word() : !present.isOn();
-        for (const std::string& place : isSame ? std::vector<std::string>() : setting.places) {
-            changes.push_back({place, value, value.is_null() ? Written::UnlessSilent : Written::Always});
-        }
-    };
     for (const auto& [flag, value, written] : flags) {
         bool isPlaced = false;
         for (const auto& [name, isOpposite] : flag.starts_with("--") ? pythonNamesOf(flag) : PythonNames()) {
             for (auto [at, end] = byName.equal_range(name); at != end; ++at) {
                 const PythonSettings::Setting& setting = *at->second;
                 if (isOpposite) {
-                    change(setting, value.is_null());
+                    addChange(changes, setting, value.is_null());
                 } else if (value.is_null() || std::exchange(isPlaced, true)) {
-                    change(setting, setting.value.is_boolean() || setting.value == "true" ? Json(false) : Json());
+                    addChange(changes, setting, offValueOf(setting));
                 } else if (written != Written::UnlessSilent || !setting.value.is_null()) {
-                    change(setting, value);
+                    addChange(changes, setting, value);
                 }
             }
         }
         if (flag == "--grad-reduce-in-bf16" && settings.all().contains("grad_reduce_in_fp32")) {
-            change(settings.all().at("grad_reduce_in_fp32"), value.is_null());
+            addChange(changes, settings.all().at("grad_reduce_in_fp32"), value.is_null());
         }
     }
     return changes;

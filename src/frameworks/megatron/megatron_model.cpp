@@ -88,10 +88,9 @@ void readMegatronDenseLayers(const MegatronArgs& args, int layers, Patch& patch)
             isDense.resize(layers);
         }
     }
-    const std::set<int> empty = emptyLayersOf(args);
-    for (auto layer = empty.rbegin(); layer != empty.rend(); ++layer) {
-        if (*layer < std::ssize(isDense)) {
-            isDense.erase(isDense.begin() + *layer);
+    for (int removed = 0; const int layer : emptyLayersOf(args)) {
+        if (layer - removed < std::ssize(isDense)) {
+            isDense.erase(isDense.begin() + (layer - removed++));
         }
     }
     setDenseLayers(isDense, frequency.otherwise(leading).otherwise(interval), patch);

@@ -73,6 +73,7 @@ void fitRanges(Refit& result, std::span<const MeasuredRun> runs, std::span<const
     }
     const std::vector<double> weights = weightsOf(system);
     std::vector<double> ratios;
+    ratios.reserve(system.rows.size());
     for (std::size_t row = 0; row < system.rows.size(); ++row) {
         ratios.push_back(system.values[row] /
                          std::inner_product(weights.begin(), weights.end(), system.rows[row].begin(), 1e-9));

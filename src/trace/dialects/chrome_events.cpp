@@ -15,29 +15,44 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// NOLINTBEGIN(readability-identifier-naming): RapidJSON names these members.
+// RapidJSON names these members, and finds them without virtual calls.
+// NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 
 /// A trace file as RapidJSON reads it. That parser is four times as fast as the one for configs.
 class TraceBytes {
 public:
     using Ch = char;
 
-    explicit TraceBytes(TraceFile& file) : m_file(file) {}
+    explicit TraceBytes(TraceFile& file) : m_file(&file) {}
 
-    [[nodiscard]] char Peek() const { return static_cast<char>(std::max(0, m_file.sgetc())); }
-    char Take() {
-        ++m_taken;
-        return static_cast<char>(std::max(0, m_file.sbumpc()));
+    char Peek() {
+        if (m_next == m_end) [[unlikely]] {
+            const std::string_view block = m_file->nextBlock();
+            m_next = block.begin();
+            m_end = block.end();
+            m_fetched += block.size();
+            return block.empty() ? '\0' : *m_next;
+        }
+        return *m_next;
     }
-    [[nodiscard]] std::size_t Tell() const { return m_taken; }
+    char Take() {
+        const char sign = Peek();
+        if (m_next != m_end) [[likely]] {
+            ++m_next;
+        }
+        return sign;
+    }
+    [[nodiscard]] std::size_t Tell() const { return m_fetched - (m_end - m_next); }
     // These serve parsing in place, which is not used.
     static char* PutBegin() { return nullptr; }
     static void Put(char /*sign*/) {}
     static std::size_t PutEnd(char* /*begin*/) { return 0; }
 
 private:
-    TraceFile& m_file;
-    std::size_t m_taken = 0;
+    TraceFile* m_file;
+    std::string_view::const_iterator m_next{};
+    std::string_view::const_iterator m_end{};
+    std::size_t m_fetched = 0;
 };
 
 /// A document would take a kilobyte for each event; this holds one event at a time.
@@ -95,7 +110,7 @@ public:
         return close();
     }
 
-    // NOLINTEND(readability-identifier-naming)
+    // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 
 private:
     [[nodiscard]] bool inEvent() const { return m_depth == m_eventDepth; }
@@ -202,6 +217,15 @@ private:
 };
 
 } // namespace
+} // namespace bubblescope
+
+/// RapidJSON then scans with a copy of the stream, which stays in registers.
+template <>
+struct rapidjson::StreamTraits<bubblescope::TraceBytes> {
+    static constexpr int copyOptimization = 1;
+};
+
+namespace bubblescope {
 
 Json readChromeEvents(TraceFile& file, const std::function<void(const ChromeEvent&)>& visit) {
     ChromeParser parser(file, visit);

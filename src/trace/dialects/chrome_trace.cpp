@@ -83,7 +83,36 @@ void ChromeTrace::read(const std::filesystem::path& path, TraceReading& reading)
     }
 }
 
-void ChromeTrace::finish(File& file) {
+void ChromeTrace::absorb(ChromeTrace later) {
+    m_names.absorb(later.m_names);
+    std::ranges::move(later.m_files, std::back_inserter(m_files));
+    if (later.m_exported) {
+        m_exported = std::move(later.m_exported);
+    }
+    if (m_untimed == 0) {
+        m_firstUntimed = later.m_firstUntimed;
+    }
+    m_untimed += later.m_untimed;
+    m_events += later.m_events;
+    m_open += later.m_open;
+    m_tracks += later.m_tracks;
+    requireWithinLimits();
+}
+
+void ChromeTrace::requireWithinLimits() const {
+    if (m_tracks > limits::devices) {
+        refuse("", "the trace is past the limit of {} processes and threads. Trace fewer ranks.", limits::devices);
+    }
+    if (m_open > mostOpenEvents) {
+        refuse("", "the trace is past the limit of {} events that begin and do not end. Export it again.",
+               mostOpenEvents);
+    }
+    if (m_events > limits::actions) {
+        refuse("", "the trace is past the limit of {} pipeline events. Trace fewer steps or ranks.", limits::actions);
+    }
+}
+
+void ChromeTrace::finish(File& file) const {
     file.device.join();
     if (const std::vector<TraceEvent> blocks = file.autograd.take(); !blocks.empty() && !m_hasPatterns) {
         file.processes[""].tracks[""].events[{TraceDialect::Autograd, true}].assign(blocks.begin(), blocks.end());
@@ -108,9 +137,8 @@ void ChromeTrace::readJson(const std::filesystem::path& path, TraceReading& read
 
 ChromeTrace::Track& ChromeTrace::trackOf(File& file, const ChromeEvent& event) {
     const auto [track, isNew] = file.processes[event.process].tracks.try_emplace(event.thread);
-    if (isNew && ++m_tracks > limits::devices) {
-        refuse("", "the trace is past the limit of {} processes and threads. Trace fewer ranks.", limits::devices);
-    }
+    m_tracks += isNew ? 1 : 0;
+    requireWithinLimits();
     return track->second;
 }
 
@@ -126,10 +154,7 @@ void ChromeTrace::add(File& file, const ChromeEvent& event) {
             addTimed(file, event, event.time.value_or(NAN) + event.duration.value_or(NAN));
         }
     } else if (event.phase == 'B') {
-        if (++m_open > mostOpenEvents) {
-            refuse("", "the trace is past the limit of {} events that begin and do not end. Export it again.",
-                   mostOpenEvents);
-        }
+        ++m_open;
         trackOf(file, event).open.push_back(event);
     } else if (event.phase == 'E') {
         if (auto& open = trackOf(file, event).open; !open.empty()) {
@@ -155,9 +180,6 @@ void ChromeTrace::addTimed(File& file, const ChromeEvent& event, double end) {
         return;
     }
     m_events += std::ssize(meaning.events);
-    if (m_events > limits::actions) {
-        refuse("", "the trace is past the limit of {} pipeline events. Trace fewer steps or ranks.", limits::actions);
-    }
     const EventSource source{meaning.dialect, event.category != "gpu_user_annotation"};
     auto& events = trackOf(file, event).events[source];
     for (TraceEvent timed : meaning.events) {
@@ -241,18 +263,21 @@ Recording ChromeTrace::take(EventSource source) {
     return recording;
 }
 
-void ChromeTrace::addWorkers(File& file, EventSource source, Recording& recording) const {
+std::vector<Strand> ChromeTrace::strandsOf(File& file, EventSource source) {
     std::vector<Strand> strands;
-    std::vector<Strand> markers;
     for (auto& [id, process] : file.processes) {
         for (auto& [thread, track] : process.tracks) {
-            for (auto& [held, events] : track.events) {
-                if (held == source || (held == stepMarkers && source.onHost)) {
-                    (held == source ? strands : markers).push_back({id, process.name, thread, track.name, &events});
-                }
+            if (const auto held = track.events.find(source); held != track.events.end()) {
+                strands.push_back({id, process.name, thread, track.name, &held->second});
             }
         }
     }
+    return strands;
+}
+
+void ChromeTrace::addWorkers(File& file, EventSource source, Recording& recording) const {
+    std::vector<Strand> strands = strandsOf(file, source);
+    const std::vector<Strand> markers = source.onHost ? strandsOf(file, stepMarkers) : std::vector<Strand>();
     const bool isMindSpore =
         source.dialect == TraceDialect::MindSporeScopes || source.dialect == TraceDialect::MindSporeOperators;
     auto devices = strandsByDevice(strands, isMindSpore || file.rank || m_files.size() > 1);

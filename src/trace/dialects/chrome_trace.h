@@ -18,12 +18,17 @@ struct EventSource {
     auto operator<=>(const EventSource&) const = default;
 };
 
+struct Strand;
+
 /// The pipeline events of the Chrome trace files of one run.
 class ChromeTrace {
 public:
     explicit ChromeTrace(const TracePatterns& patterns) : m_names(patterns), m_hasPatterns(!patterns.forward.empty()) {}
 
     void read(const std::filesystem::path& path, TraceReading& reading);
+
+    /// Takes in the files that `later` has read, after its own.
+    void absorb(ChromeTrace later);
 
     /// The timeline, if this is Bubblescope's own export.
     [[nodiscard]] std::optional<Timeline>& exported() { return m_exported; }
@@ -59,11 +64,13 @@ private:
     };
 
     void readJson(const std::filesystem::path& path, TraceReading& reading);
-    void finish(File& file);
+    void finish(File& file) const;
+    void requireWithinLimits() const;
     [[nodiscard]] bool hasKernels() const;
     Track& trackOf(File& file, const ChromeEvent& event);
     void add(File& file, const ChromeEvent& event);
     void addTimed(File& file, const ChromeEvent& event, double end);
+    static std::vector<Strand> strandsOf(File& file, EventSource source);
     void addWorkers(File& file, EventSource source, Recording& recording) const;
 
     EventNames m_names;

@@ -10,6 +10,8 @@
 namespace bubblescope {
 namespace {
 
+constexpr std::size_t mostRememberedNames = 50'000;
+
 constexpr std::int32_t mostStages = limits::pipelineRanks * limits::chunks;
 constexpr std::string_view decimalDigits = "0123456789";
 constexpr auto placeholders = std::to_array<std::string_view>({"{microbatch}", "{stage}", "{chunk}", "{step}"});
@@ -139,12 +141,21 @@ EventNames::EventNames(const TracePatterns& patterns) {
                                    {"Default/*", Forward, TraceDialect::MindSporeOperators}});
 }
 
+void EventNames::absorb(const EventNames& other) {
+    for (const auto& [name, meaning] : other.m_known) {
+        if (const auto known = m_known.find(name); known != m_known.end()) {
+            known->second.uses += meaning.uses;
+        } else if (m_known.size() < mostRememberedNames) {
+            m_known.emplace(name, meaning);
+        }
+    }
+}
+
 const NameMeaning& EventNames::meaningOf(const std::string& name) {
-    constexpr std::size_t mostRemembered = 50'000;
     auto known = m_known.find(name);
     if (known == m_known.end()) {
         m_latest = interpret(name);
-        if (m_known.size() == mostRemembered) {
+        if (m_known.size() == mostRememberedNames) {
             return m_latest;
         }
         known = m_known.emplace(name, m_latest).first;

@@ -43,6 +43,9 @@ public:
     /// Valid until the next call.
     const NameMeaning& meaningOf(const std::string& name);
 
+    /// Counts the names that another file used.
+    void absorb(const EventNames& other);
+
     /// For a trace without pipeline events: the commonest names in it, and the names that were looked for.
     [[nodiscard]] std::string foundAndExpected() const;
 
