@@ -6,7 +6,14 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+// RapidJSON 1.1 adds to a null pointer to learn that its stack is not yet allocated. It never reads through it.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <algorithm>
 
