@@ -1,6 +1,7 @@
 #include "project/log_figures.h"
 
 #include "frameworks/pipeline_patch.h"
+#include "project/memory_figures.h"
 #include "schedule/layout.h"
 
 #include <algorithm>
@@ -34,11 +35,9 @@ void addStepTime(const LogFigures& figures, const Scenario& whole, Patch& patch)
     }
 }
 
-} // namespace
-
-void addLogFigures(const LogFigures& figures, const Scenario& whole, Patch& patch) {
-    if (figures.shards > 0) {
-        patch.set("parallel.dp", std::round(figures.shards * figures.replicas), "its device mesh");
+void addMemory(const LogFigures& figures, Patch& patch) {
+    if (addFailedMemory(figures.outOfMemoryLine, patch)) {
+        return; // A run that failed never reached its peak.
     }
     if (figures.allocatedGib > 0) {
         patch.set("measured.peak_memory", figures.allocatedGib, "its most allocated memory");
@@ -46,6 +45,15 @@ void addLogFigures(const LogFigures& figures, const Scenario& whole, Patch& patc
     if (figures.reservedGib > 0) {
         patch.set("measured.reserved_memory", figures.reservedGib, "its most reserved memory");
     }
+}
+
+} // namespace
+
+void addLogFigures(const LogFigures& figures, const Scenario& whole, Patch& patch) {
+    if (figures.shards > 0) {
+        patch.set("parallel.dp", std::round(figures.shards * figures.replicas), "its device mesh");
+    }
+    addMemory(figures, patch);
     if (figures.hasSteps() && isSecondReading(whole)) {
         try {
             addStepTime(figures, whole, patch);

@@ -76,8 +76,8 @@ std::optional<double> gibBeside(std::string_view text, std::string_view words, b
 }
 
 /// In lower case and on one line, from the last request that failed.
-std::string lastFailureIn(const Source& source) {
-    std::string text = lowerCase(source.text());
+std::string lastFailureIn(std::string_view message) {
+    std::string text = lowerCase(message);
     std::ranges::replace_if(
         text, [](char sign) { return sign == '\n' || sign == '\r' || sign == '\t'; }, ' ');
     text.erase(std::unique(text.begin(), text.end(), [](char left, char right) { return left == ' ' && right == ' '; }),
@@ -88,29 +88,36 @@ std::string lastFailureIn(const Source& source) {
 
 bool isOutOfMemoryMessage(const Source& source) {
     return source.text().size() < 1U << 20U && !source.text().starts_with("#!") && !source.text().starts_with('{') &&
-           !lastFailureIn(source).empty();
+           !lastFailureIn(source.text()).empty();
 }
 
 std::vector<Patch> readOutOfMemoryMessage(const Source& source, const ImportContext& /*context*/) {
-    const std::string text = lastFailureIn(source);
+    Patch patch(source.name());
+    if (!addFailedMemory(source.text(), patch)) {
+        refuse("", "the out-of-memory message is cut off. Give it up to the memory that is allocated by PyTorch.");
+    }
+    return {patch};
+}
+
+} // namespace
+
+bool addFailedMemory(std::string_view message, Patch& patch) {
+    const std::string text = lastFailureIn(message);
     const auto requested = gibBeside(text, "tried to allocate", false);
     const auto allocated = gibBeside(
         text,
         text.find("is allocated by pytorch") != std::string::npos ? "is allocated by pytorch" : "already allocated",
         true);
     if (!requested || !allocated) {
-        refuse("", "the out-of-memory message is cut off. Give it up to the memory that is allocated by PyTorch.");
+        return false;
     }
-    Patch patch(source.name());
     patch.set("measured.failed_memory", *allocated + *requested, "the out-of-memory message");
     const auto idle = gibBeside(text, "is reserved by pytorch but unallocated", true);
     if (const auto reserved = idle ? *allocated + *idle : gibBeside(text, "reserved in total", true); reserved > 0.0) {
         patch.set("measured.reserved_memory", *reserved, "the out-of-memory message");
     }
-    return {patch};
+    return true;
 }
-
-} // namespace
 
 bool isPickle(std::string_view firstBytes) {
     return firstBytes.size() > 2 && firstBytes[0] == '\x80' && firstBytes[1] >= 2 && firstBytes[1] <= 5;

@@ -2,10 +2,14 @@
 
 #include "base/json.h"
 #include "base/progress.h"
+#include "scenario/patch.h"
 
 #include <string_view>
 
 namespace bubblescope {
+
+/// Reads PyTorch's out-of-memory message into `measured`. False if the text holds no whole one.
+bool addFailedMemory(std::string_view message, Patch& patch);
 
 bool isPickle(std::string_view firstBytes);
 

@@ -4,13 +4,16 @@
 
 namespace bubblescope {
 
-std::string withPlainSpaces(std::string_view text) {
+void makeSpacesPlain(std::string& text) {
     std::string plain;
-    for (auto at = text.find(noBreakSpace); at != std::string_view::npos; at = text.find(noBreakSpace)) {
-        plain.append(text.substr(0, at)) += ' ';
-        text.remove_prefix(at + noBreakSpace.size());
+    std::string_view rest = text;
+    for (auto at = rest.find(noBreakSpace); at != std::string_view::npos; at = rest.find(noBreakSpace)) {
+        plain.append(rest.substr(0, at)) += ' ';
+        rest.remove_prefix(at + noBreakSpace.size());
     }
-    return plain.append(text);
+    if (!plain.empty()) {
+        text = std::move(plain.append(rest));
+    }
 }
 
 } // namespace bubblescope

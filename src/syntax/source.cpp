@@ -57,7 +57,8 @@ Syntax syntaxOf(std::string_view text) {
 Source::Source(std::filesystem::path path, std::string text)
     : m_path(std::move(path)), m_text(withoutCodeFence(std::move(text))), m_syntax(syntaxOf(m_text)) {
     if (m_syntax != Syntax::JsonText) { // JSON's strings are names and stay as they are, so its parser does this.
-        m_text = withPlainSpaces(validUtf8(m_text));
+        m_text = validUtf8(m_text);
+        makeSpacesPlain(m_text);
         m_syntax = syntaxOf(m_text);
     }
 }

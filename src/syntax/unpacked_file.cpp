@@ -16,6 +16,11 @@ UnpackedFile::UnpackedFile(std::filesystem::path path)
 }
 
 std::string_view UnpackedFile::next() {
+    const std::span<char> block = nextToChange();
+    return {block.data(), block.size()};
+}
+
+std::span<char> UnpackedFile::nextToChange() {
     const int count = gzread(m_file.get(), m_block.data(), static_cast<unsigned>(m_block.size()));
     if (count < 0) {
         refuse("", "{}: cannot be read or unpacked; it is damaged. Copy the file again.", m_path.string());
@@ -23,10 +28,14 @@ std::string_view UnpackedFile::next() {
     return {m_block.data(), static_cast<std::size_t>(count)};
 }
 
+std::uintmax_t UnpackedFile::bytesRead() const {
+    return gzoffset(m_file.get());
+}
+
 double UnpackedFile::shareRead() const {
     std::error_code unreadable;
     const auto size = static_cast<double>(std::filesystem::file_size(m_path, unreadable));
-    return std::min(1.0, static_cast<double>(gzoffset(m_file.get())) / (size + 1));
+    return std::min(1.0, static_cast<double>(bytesRead()) / (size + 1));
 }
 
 } // namespace bubblescope

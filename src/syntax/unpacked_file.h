@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +19,10 @@ public:
 
     /// Empty at the end. Refuses a damaged file; one that is cut off just ends.
     std::string_view next();
+    /// As next(), for a reader that changes the bytes in place.
+    std::span<char> nextToChange();
+    /// How much of the file on the disk has been read.
+    [[nodiscard]] std::uintmax_t bytesRead() const;
     /// The share of the file on the disk that has been read.
     [[nodiscard]] double shareRead() const;
 

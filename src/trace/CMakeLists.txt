@@ -1,6 +1,5 @@
-find_package(ZLIB REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_path(RAPIDJSON_FOLDER rapidjson/reader.h REQUIRED)
-bubblescope_library(trace PUBLIC simulate PRIVATE ZLIB::ZLIB LibArchive::LibArchive SQLite::SQLite3)
+bubblescope_library(trace PUBLIC simulate PRIVATE LibArchive::LibArchive SQLite::SQLite3)
 target_include_directories(trace SYSTEM PRIVATE ${RAPIDJSON_FOLDER})

@@ -4,8 +4,6 @@
 #include "base/limits.h"
 #include "base/parallel_for.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <mutex>
 #include <utility>
@@ -36,12 +34,7 @@ void readTogether(std::size_t count, TraceReading& reading,
 }
 
 TraceFile::TraceFile(std::filesystem::path path, TraceReading& reading)
-    : m_path(std::move(path)), m_reading(reading), m_file(gzopen(m_path.string().c_str(), "rb"), gzclose),
-      m_buffer(1 << 18), m_bytesBefore(reading.bytesUnpacked) {
-    if (!m_file) {
-        refuse("", "{}: cannot be opened. Check the path and its permissions.", m_path.string());
-    }
-}
+    : m_path(std::move(path)), m_reading(reading), m_file(m_path), m_bytesBefore(reading.bytesUnpacked) {}
 
 std::string_view TraceFile::nextBlock() {
     return underflow() == traits_type::eof() ? std::string_view() : std::string_view(gptr(), egptr());
@@ -66,30 +59,26 @@ bool TraceFile::restIsPastLimit(std::uintmax_t doneOnDisk) {
         std::exchange(m_measured, true)) {
         return false;
     }
-    const decltype(m_file) again(gzopen(m_path.string().c_str(), "rb"), gzclose);
-    std::vector<char> scratch(m_buffer.size());
+    UnpackedFile again(m_path);
     std::int64_t bytes = m_bytesBefore;
-    for (int count = 1; count > 0 && bytes <= limits::traceBytes; bytes += count) {
+    for (std::int64_t count = 1; count > 0 && bytes <= limits::traceBytes; bytes += count) {
         m_reading.progress.throwIfCancelled();
-        count = gzread(again.get(), scratch.data(), static_cast<unsigned>(scratch.size()));
+        count = std::ssize(again.next());
     }
     return bytes > limits::traceBytes;
 }
 
 TraceFile::int_type TraceFile::underflow() {
     m_reading.progress.throwIfCancelled();
-    const int count = m_ended ? 0 : gzread(m_file.get(), m_buffer.data(), static_cast<unsigned>(m_buffer.size()));
-    if (count < 0) {
-        refuse("", "{}: cannot be read or unpacked; it is damaged. Copy the file again.", m_path.string());
-    }
-    const std::uintmax_t done = m_reading.bytesDone + gzoffset(m_file.get());
-    if (count == 0) {
+    const std::span<char> block = m_ended ? std::span<char>() : m_file.nextToChange();
+    const std::uintmax_t done = m_reading.bytesDone + m_file.bytesRead();
+    if (block.empty()) {
         m_reading.bytesDone = m_ended ? m_reading.bytesDone : done;
         m_ended = true;
         return traits_type::eof();
     }
-    m_reading.bytesUnpacked += count;
-    m_recordBytes += count;
+    m_reading.bytesUnpacked += std::ssize(block);
+    m_recordBytes += std::ssize(block);
     if (m_reading.bytesUnpacked > limits::traceBytes || restIsPastLimit(done)) {
         refuse("", "{}: the trace is past the limit of 4 GiB unpacked. Trace fewer steps or ranks.", m_path.string());
     }
@@ -99,10 +88,10 @@ TraceFile::int_type TraceFile::underflow() {
     m_reading.progress.report(std::min(1.0, static_cast<double>(done) / static_cast<double>(m_reading.bytesOnDisk + 1)),
                               "Reading " + m_path.filename().string());
     // PyTorch writes control characters in names unescaped. A space is valid wherever they stand.
-    std::ranges::transform(m_buffer.begin(), m_buffer.begin() + count, m_buffer.begin(),
+    std::ranges::transform(block, block.begin(),
                            [](char sign) { return static_cast<char>(std::max<unsigned char>(sign, ' ')); });
-    setg(m_buffer.data(), m_buffer.data(), m_buffer.data() + count);
-    return traits_type::to_int_type(m_buffer[0]);
+    setg(block.data(), block.data(), block.data() + block.size());
+    return traits_type::to_int_type(block[0]);
 }
 
 } // namespace bubblescope

@@ -1,15 +1,12 @@
 #pragma once
 
 #include "base/progress.h"
+#include "syntax/unpacked_file.h"
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <streambuf>
 #include <string_view>
-#include <vector>
-
-struct gzFile_s; // NOLINT(readability-identifier-naming)
 
 namespace bubblescope {
 
@@ -48,8 +45,7 @@ private:
 
     std::filesystem::path m_path;
     TraceReading& m_reading;
-    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file;
-    std::vector<char> m_buffer;
+    UnpackedFile m_file;
     std::int64_t m_bytesBefore; ///< Unpacked, of the earlier files.
     bool m_measured = false;
     std::int64_t m_recordBytes = 0;

@@ -22,7 +22,14 @@ void requireSavable(const Scenario& scenario) {
     std::abort();
 }
 
+void requireText(std::string_view text) {
+    if (text.find('\0') != std::string_view::npos) {
+        refuse("", "holds a zero byte.");
+    }
+}
+
 void importText(std::string text) {
+    requireText(text);
     const Source source("/no-such-folder/input", std::move(text));
     const Importer& importer = importerOf(source);
     const ImportContext context{importer.read(source, {}).at(0).over({})};
@@ -37,11 +44,8 @@ void importText(std::string text) {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-    const std::string_view text(data, size);
     try {
-        if (text.find('\0') == std::string_view::npos) { // Neither a text file nor an argument holds one.
-            bubblescope::fuzzing::tryText(text);
-        }
+        bubblescope::fuzzing::tryText({data, size});
     } catch (const bubblescope::Refusal&) {
         return 0;
     }

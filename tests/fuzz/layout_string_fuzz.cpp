@@ -6,6 +6,7 @@
 
 // What is read must be written and read again as the same layers.
 void bubblescope::fuzzing::tryText(std::string_view text) {
+    requireText(text);
     if (text.starts_with("([") || text.starts_with('[')) {
         layerPattern(text);
         return;

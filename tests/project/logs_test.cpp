@@ -89,6 +89,21 @@ private slots:
         VERIFY_CONTAINS(problemsOf(ramping), "a batch of 16, not 32");
     }
 
+    void aRunThatDiedGivesWhatItNeededAndNoPeak() {
+        const std::string start = argumentDump(4) + "[Rank 0] (after 1 iterations) memory (MB) | allocated: 9 | max "
+                                                    "allocated: 1024 | reserved: 9 | max reserved: 2048\n";
+        const std::string failure =
+            "[rank3]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 512.00 MiB. "
+            "Of the allocated memory 70.00 GiB is allocated by PyTorch, and\n";
+        const Scenario died = loadText(start + failure);
+        COMPARE_KEY(died, "model.layers", "4");
+        COMPARE_KEY(died, "measured.failed_memory", "70.5");
+        COMPARE_KEY(died, "measured.peak_memory", "null");
+        const Scenario recovered = loadText(start + failure + stepLines({100, 100}));
+        COMPARE_KEY(recovered, "measured.failed_memory", "null");
+        COMPARE_KEY(recovered, "measured.peak_memory", "1");
+    }
+
     void settingsInsideALogReadAsTheirFile() {
         const std::string yaml = configFixture("bridge.yaml");
         const Scenario bridge = loadText(

@@ -20,8 +20,10 @@ constexpr std::int64_t bytesThatTellALog = 256 << 20;
 void addFigure(LogFigures& figures, Logged meaning, double value) {
     switch (meaning) {
     case Logged::StepSeconds:
+        figures.outOfMemoryLine.clear();
         return figures.stepSeconds.push_back(value);
     case Logged::TokensPerSecond:
+        figures.outOfMemoryLine.clear();
         return figures.tokensPerSecond.push_back(value);
     case Logged::AllocatedGib:
         figures.allocatedGib = std::max(figures.allocatedGib, value);
@@ -87,7 +89,7 @@ private:
         if (m_line.find('\x1b') != std::string::npos) {
             m_line = withoutColours(m_line);
         }
-        m_line = withPlainSpaces(m_line);
+        makeSpacesPlain(m_line);
         // What a script only quotes in a comment is no output.
         if (!m_line.empty() && !trimmed(m_line).starts_with('#')) {
             readLine(m_line);
@@ -99,6 +101,9 @@ private:
         const auto holds = [line](std::string_view text) {
             return !text.empty() && line.find(text) != std::string_view::npos;
         };
+        if (holds("Tried to allocate")) {
+            m_run.figures.outOfMemoryLine = line;
+        }
         for (const LogFormat* format : m_formats) {
             if (holds(format->opening) && !isOfAnotherRank(line)) {
                 endRun();

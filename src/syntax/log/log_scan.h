@@ -44,6 +44,7 @@ struct LogFigures {
     double globalBatch = 0;
     double shards = 0;
     double replicas = 1;
+    std::string outOfMemoryLine; ///< PyTorch's message, unless a step followed it.
 
     [[nodiscard]] bool hasSteps() const { return !stepSeconds.empty() || !tokensPerSecond.empty(); }
 };
