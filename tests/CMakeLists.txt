@@ -36,3 +36,5 @@ add_subdirectory(bench)
 
 find_package(SQLite3 REQUIRED)
 target_link_libraries(replay_tests PRIVATE SQLite::SQLite3)
+find_package(CLI11 REQUIRED)
+target_link_libraries(cli_tests PRIVATE CLI11::CLI11)

@@ -55,6 +55,14 @@ int refused(const Console& console, std::string_view message) {
 
 } // namespace
 
+void addCommands(CLI::App& app, const Console& console) {
+    for (const auto add : {addSimulateCommand, addInspectCommand, addCompareCommand, addSweepCommand, addBalanceCommand,
+                           addSearchCommand, addAdviseCommand, addScaleCommand, addCalibrateCommand, addExportCommand,
+                           addShardCommand, addGroupsCommand, addRefitCommand, addKeysCommand}) {
+        add(app, console);
+    }
+}
+
 int runCommandLine(std::vector<std::string> arguments, const Console& console, const WindowOpener& openWindow) {
     CLI::App app("Bubblescope shows where a distributed training step loses its time and memory.\nWith no command it "
                  "opens the window on the given files.\n",
@@ -63,11 +71,7 @@ int runCommandLine(std::vector<std::string> arguments, const Console& console, c
     app.require_subcommand(0, 1);
     InputOptions windowInput;
     windowInput.addLayersTo(app);
-    for (const auto add : {addSimulateCommand, addInspectCommand, addCompareCommand, addSweepCommand, addBalanceCommand,
-                           addSearchCommand, addAdviseCommand, addScaleCommand, addCalibrateCommand, addExportCommand,
-                           addShardCommand, addGroupsCommand, addRefitCommand, addKeysCommand}) {
-        add(app, console);
-    }
+    addCommands(app, console);
     app.footer(examples);
     app.parse_complete_callback([&] {
         if (!app.get_subcommands().empty() && !(windowInput.files.empty() && windowInput.settings.empty() &&

@@ -24,4 +24,7 @@ void addGroupsCommand(CLI::App& app, const Console& console);
 void addRefitCommand(CLI::App& app, const Console& console);
 void addKeysCommand(CLI::App& app, const Console& console);
 
+/// All of them, in the order of the help.
+void addCommands(CLI::App& app, const Console& console);
+
 } // namespace bubblescope

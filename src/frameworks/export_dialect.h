@@ -44,6 +44,7 @@ struct ExportDialect {
     std::string_view name;
     std::string_view version;
     std::string_view form;      ///< What its text is: "YAML".
+    std::string_view suffix;    ///< Of a file that holds its whole text.
     std::string_view checkedAs; ///< The framework whose schedules and launch rules apply.
     bool splitsSequences = false;
 

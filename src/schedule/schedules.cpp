@@ -127,7 +127,7 @@ void requireRunnable(const Schedule& schedule, const OrderRequest& request) {
 }
 
 bool Schedule::canPair(const PipelineShape& shape) const {
-    const bool alternates = row == &megatronInterleavedRow || name == "1f1b";
+    const bool alternates = row == &megatronInterleavedRow || row == &oneFOneBRow;
     return alternates && shape.seqSplits == 1 && !shape.forwardOnly &&
            (shape.placement.chunks() > 1 || shape.placement.ranks() == 1);
 }

@@ -1,10 +1,14 @@
 #include "base/units.h"
+#include "cli/command_runner.h"
+#include "cli/commands.h"
 #include "cluster/device.h"
 #include "estimate/constants.h"
 #include "support/testing.h"
 #include "syntax/atomic_write.h"
 #include "syntax/files.h"
 
+#include <CLI/CLI.hpp>
+#include <QRegularExpression>
 #include <fmt/format.h>
 
 using namespace bubblescope;
@@ -27,7 +31,60 @@ class ManualTablesTest : public QObject {
         }
     }
 
+    static QString asCell(QString text) { return text.replace('|', "\\|").replace('<', "&lt;").replace('*', "\\*"); }
+
+    static QStringList optionRowsOf(const CLI::App& command) {
+        QStringList rows;
+        for (const CLI::Option* option : command.get_options()) {
+            if (option->nonpositional() && option != command.get_help_ptr()) {
+                const QString names = QString::fromStdString(option->get_name(false, true)).replace(',', ", ");
+                const QString value = QString::fromStdString(option->get_type_name()).section(':', 0, 0);
+                rows << QString("| `%1` | %2 |\n")
+                            .arg(asCell(option->get_expected_max() > 0 ? names + ' ' + value : names),
+                                 asCell(QString::fromStdString(option->get_description())));
+            }
+        }
+        return rows;
+    }
+
 private slots:
+    void keys() {
+        static const QRegularExpression row(R"(^(\S+) +(.+)$)", QRegularExpression::MultilineOption);
+        QMap<QString, QString> sections;
+        const QString keys = QString::fromStdString(CommandRunner::run({"keys"}).out);
+        for (const QRegularExpressionMatch& match : row.globalMatch(keys)) {
+            const QString key = match.captured(1);
+            if (!key.startsWith("measured.trace.")) { // Only the program writes those.
+                sections[key.contains('.') ? key.section('.', 0, 0) : "At the top level"] +=
+                    QString("| `%1` | %2 |\n").arg(key, asCell(match.captured(2)));
+            }
+        }
+        QString tables;
+        for (const auto& [name, rows] : sections.asKeyValueRange()) {
+            tables += QString("\n## %1\n\n| Key | Meaning |\n|---|---|\n%2").arg(name, rows);
+        }
+        compareWithManual("docs/keys.md", "keys", tables.toStdString());
+    }
+
+    void options() {
+        std::ostringstream unused;
+        const Console console{unused, unused};
+        CLI::App app;
+        addCommands(app, console);
+        const QString section = "\n## %1\n\n%2.\n\n| Option | Meaning |\n|---|---|\n%3";
+        const QStringList shared = optionRowsOf(*app.get_subcommand("inspect"));
+        QString tables = section.arg("Input", "Every command that reads a scenario takes these", shared.join(""));
+        for (const CLI::App* command : std::as_const(app).get_subcommands(nullptr)) {
+            QStringList rows = optionRowsOf(*command);
+            rows.removeIf([&](const QString& row) { return shared.contains(row); });
+            if (!rows.isEmpty()) {
+                tables += section.arg(QString::fromStdString(command->get_name()),
+                                      QString::fromStdString(command->get_description()), rows.join(""));
+            }
+        }
+        compareWithManual("docs/options.md", "options", tables.toStdString());
+    }
+
     void constants() {
         std::string table = "| Constant | Meaning | Prior | Fitted |\n|---|---|---|---|\n";
         for (const NamedConstant& constant : constantTable()) {

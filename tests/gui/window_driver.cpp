@@ -198,9 +198,15 @@ void WindowDriver::answerWithPath(const QString& filePath) {
 }
 
 void WindowDriver::serveDialog() {
+    if (QWidget* menu = m_otherwise ? QApplication::activePopupWidget() : nullptr) {
+        menu->close();
+    }
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
     if (dialog == nullptr || dialog->property("served").toBool()) {
         return;
+    }
+    if (m_answers.empty() && m_otherwise) {
+        return QTimer::singleShot(0, dialog, [this, dialog] { m_otherwise(*dialog); });
     }
     dialog->setProperty("served", true);
     if (m_answers.empty()) {

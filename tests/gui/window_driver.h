@@ -8,6 +8,7 @@
 
 #include <deque>
 
+class QDialog;
 class QTableView;
 
 namespace bubblescope {
@@ -62,6 +63,9 @@ public:
 
     /// Queues what to do in the next modal dialog.
     void inDialog(std::function<void(QWidget&)> act);
+    /// What to do in a dialog for which nothing is queued. Without this, such a dialog fails the test.
+    /// With it, menus are closed too, since some wait like a dialog.
+    void inEveryOtherDialog(std::function<void(QDialog&)> act) { m_otherwise = std::move(act); }
     void answer(const QString& buttonText);
     void answerWithPath(const QString& filePath);
     [[nodiscard]] bool allDialogsCame() const { return m_answers.empty(); }
@@ -75,6 +79,7 @@ private:
     QTemporaryDir m_folder;
     std::unique_ptr<MainWindow> m_window;
     std::deque<std::function<void(QWidget&)>> m_answers;
+    std::function<void(QDialog&)> m_otherwise;
     QTimer m_dialogWatch;
 };
 

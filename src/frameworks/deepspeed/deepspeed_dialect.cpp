@@ -51,6 +51,7 @@ const ExportDialect& deepSpeedDialect() {
                                        .name = "DeepSpeed",
                                        .version = "master (edaa7221)",
                                        .form = "JSON",
+                                       .suffix = "json",
                                        .checkedAs = "megatron-deepspeed",
                                        .recomputeRule = "takes one setting for all layers",
                                        .recomputePlans = deepSpeedRecomputePlans,

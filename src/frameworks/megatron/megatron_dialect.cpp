@@ -167,6 +167,7 @@ const ExportDialect& megatronDialect() {
                                        .name = "Megatron-LM",
                                        .version = "main (d98e8a64)",
                                        .form = "Flags",
+                                       .suffix = "sh",
                                        .checkedAs = "megatron-te",
                                        .allowsEmptyMiddleStages = true,
                                        .recomputeRule = "takes one setting for all stages: none, its own selective "

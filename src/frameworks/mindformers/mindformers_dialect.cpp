@@ -208,6 +208,7 @@ const ExportDialect& mindFormersDialect() {
         .name = "MindFormers",
         .version = "r1.5.0 to master (f52743ca)",
         .form = "YAML",
+        .suffix = "yaml",
         .checkedAs = "mindformers",
         .splitsSequences = true,
         .recomputeRule = "has no per-operator policy, and no stage with both select-only and comm-only layers",

@@ -97,6 +97,7 @@ const ExportDialect& pyNativeDialect() {
                                        .name = "MindFormers PyNative",
                                        .version = "master (167a50de)",
                                        .form = "YAML",
+                                       .suffix = "yaml",
                                        .checkedAs = "mindformers-pynative",
                                        .recomputeRule = "is told only of whole layers here",
                                        .recomputePlans = pyNativeRecomputePlans,

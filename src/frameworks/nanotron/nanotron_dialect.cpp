@@ -114,6 +114,7 @@ const ExportDialect& nanotronDialect() {
                                        .name = "nanotron",
                                        .version = "main (2411b022)",
                                        .form = "YAML",
+                                       .suffix = "yaml",
                                        .checkedAs = "nanotron",
                                        .recomputeRule = "recomputes every layer in full, or none",
                                        .recomputePlans = noneOrFullRecompute,

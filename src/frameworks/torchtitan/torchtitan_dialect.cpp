@@ -236,6 +236,7 @@ const ExportDialect& torchtitanDialect() {
         .name = "torchtitan",
         .version = "v0.2.2",
         .form = "TOML",
+        .suffix = "toml",
         .checkedAs = "torchtitan",
         .selectPolicy = RecomputePolicy::PerOperator,
         .recomputeRule = "takes one setting for all stages: none, per operator, or every n-th layer in full",

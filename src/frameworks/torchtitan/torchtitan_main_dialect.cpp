@@ -148,6 +148,7 @@ const ExportDialect& torchtitanMainDialect() {
                                        .name = "torchtitan main",
                                        .version = "(b5bcd76c)",
                                        .form = "Python",
+                                       .suffix = "py",
                                        .checkedAs = "torchtitan",
                                        .selectPolicy = RecomputePolicy::PerOperator,
                                        .recomputeRule = "takes one setting for all layers: none, per operator, or full",

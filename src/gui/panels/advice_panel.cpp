@@ -106,7 +106,8 @@ void AdvicePanel::showAdvice() {
                                                     : QString::fromStdString(m_advice->summary()));
     const Advice none;
     const Advice& advice = m_advice ? *m_advice : none;
-    m_ui->summary->setToolTip(asToolTip(QString::fromStdString(advice.summary() + advice.terms)));
+    m_ui->summary->setToolTip(
+        m_advice && !isPartial ? asToolTip(QString::fromStdString(advice.summary() + advice.terms)) : QString());
     const auto addAll = [this](const std::vector<Suggestion>& suggestions) {
         for (const Suggestion& each : suggestions) {
             auto* item =

@@ -24,6 +24,7 @@ std::pair<SearchResult, std::vector<double>> plansFor(Scenario scenario, const P
     result.layouts.resize(std::min<std::size_t>(result.layouts.size(), mostPlansOfARun));
     std::vector<double> steadiness;
     for (FoundLayout& plan : result.layouts) {
+        progress.throwIfCancelled();
         plan.scenario.search = own;
         const std::vector<Mishap> mishaps = robustnessOf(evaluate(plan.scenario, {TimelineDetail::FiguresOnly}));
         steadiness.push_back(mishaps.empty() ? 0 : std::ranges::max(mishaps, {}, &Mishap::cost).cost);
@@ -125,7 +126,7 @@ void RunPanel::saveLaunchFile() {
         return m_document.announce(
             tr("There is no complete launch file for this framework. Edit > Copy As has its settings."));
     }
-    const QString suffix = dialect->form == "YAML" ? "yaml" : dialect->form == "TOML" ? "toml" : "sh";
+    const QString suffix = QString::fromUtf8(dialect->suffix);
     saveText(m_document, this, OutputKind::Settings, tr("Launch file"), suffix, [plan = *m_opened, dialect] {
         return markedSettings(exportSettings(plan, *dialect, ExportForm::Complete).text);
     });
