@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Bubblescope VERSION 1.1.0 LANGUAGES CXX
+project(Bubblescope VERSION 2.0.0 LANGUAGES CXX
         DESCRIPTION "Pipeline simulator and estimator for distributed training")
 
 set(CMAKE_CXX_STANDARD 20)

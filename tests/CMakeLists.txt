@@ -35,6 +35,7 @@ endforeach()
 add_subdirectory(bench)
 
 find_package(SQLite3 REQUIRED)
-target_link_libraries(replay_tests PRIVATE SQLite::SQLite3)
+target_link_libraries(replay_tests PRIVATE ${SQLite3_LIBRARIES})
+target_include_directories(replay_tests SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
 find_package(CLI11 REQUIRED)
 target_link_libraries(cli_tests PRIVATE CLI11::CLI11)

@@ -5,6 +5,8 @@ function(bubblescope_warn target)
     endif()
     # GCC 12 reports this inside the standard library for temporaries that are fully initialised.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+    # GCC 13 and later take a reference that a temporary view hands out for one into the view.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference>)
 endfunction()
 
 # One static library for the calling folder. Its link line is what keeps dependencies pointing one way.

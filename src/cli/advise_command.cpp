@@ -1,32 +1,54 @@
 #include "cli/input_options.h"
+#include "cli/output_files.h"
 #include "report/planning_report.h"
+#include "scenario/removals.h"
 
 #include <CLI/CLI.hpp>
 
 namespace bubblescope {
+namespace {
 
-void addAdviseCommand(CLI::App& app, const Console& console) {
-    CLI::App* command =
-        app.add_subcommand("advise", "List the changes that would make the job faster, or make it fit and launch");
-    const auto input = std::make_shared<InputOptions>();
-    const auto isQuick = std::make_shared<bool>();
-    input->addTo(*command);
-    command->add_flag("--quick", *isQuick, "Leave out balancing and other layouts");
-    command->callback([=, &console] {
-        const Project project = input->project(console);
-        const Scenario& scenario = project.scenarios[project.current];
+struct AdviseCommand {
+    InputOptions input;
+    bool isQuick = false;
+    OutputFiles files;
+
+    void run(const Console& console) {
+        Project project = input.project(console);
+        files.protect(input.pathsBehind(project));
+        const Scenario scenario = project.scenarios[project.current];
         Advice advice;
         withOrigins(scenario, [&] {
-            advice = advise(scenario, *isQuick ? AdviceDepth::Quick : AdviceDepth::Thorough, consoleProgress(console));
+            advice = advise(scenario, isQuick ? AdviceDepth::Quick : AdviceDepth::Thorough, consoleProgress(console));
         });
-        if (input->json) {
+        if (!advice.suggestions.empty()) {
+            project.current = static_cast<int>(project.scenarios.size());
+        }
+        for (const Suggestion& each : advice.suggestions) {
+            project.scenarios.push_back(derivedScenario(each.scenario, scenario, each.title));
+        }
+        files.write({{"--save", [&](const auto& path) { return projectText(project, path); }}});
+        if (input.json) {
             return console.print(adviceJson(advice));
         }
         Report report{scenario.name.empty() ? "Advice" : scenario.name,
                       fmt::format("A step takes {} today", formatTime(advice.stepTime, advice.units))};
         addAdvice(report, advice);
         console.printReport(report);
-    });
+    }
+};
+
+} // namespace
+
+void addAdviseCommand(CLI::App& app, const Console& console) {
+    CLI::App* command =
+        app.add_subcommand("advise", "List the changes that would make the job faster, or make it fit and launch");
+    const auto state = std::make_shared<AdviseCommand>();
+    state->input.addTo(*command);
+    command->add_flag("--quick", state->isQuick, "Leave out balancing and other layouts");
+    state->files.add(*command, "--save", OutputKind::Project, "OUT.bubblescope",
+                     "Write a project with each change as a scenario, and the first as the current one");
+    command->callback([state, &console] { state->run(console); });
 }
 
 } // namespace bubblescope

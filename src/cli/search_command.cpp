@@ -37,10 +37,11 @@ void printSearch(const SearchResult& result, const Console& console) {
     console.out << result.summary() << "\n\n";
     if (!result.layouts.empty()) {
         console.printTable(searchTable(result).textRows(), 0);
-        console.out << '\n'
-                    << result.whyBest() << (result.layouts.size() > 1 ? " " : "") << printable(result.trust)
-                    << "\n--save writes the best into a project, for 'simulate' to explain and 'export' to turn into "
-                       "settings.\n\n";
+        console.out
+            << '\n'
+            << result.whyBest() << (result.layouts.size() > 1 ? " " : "") << printable(result.trust)
+            << "\n--save writes the preferred plan into a project, for 'simulate' to explain and 'export' to turn into "
+               "settings.\n\n";
     }
     std::vector<std::vector<std::string>> rows{{"Dropped because", "Layouts"}};
     for (const auto& [reason, count] : result.dropped) {
@@ -88,7 +89,7 @@ struct SearchCommand {
         if (!result.layouts.empty()) {
             project.scenarios.insert(
                 project.scenarios.begin() + ++project.current,
-                derivedScenario(result.layouts.front().scenario, scenario,
+                derivedScenario(result.layouts[result.recommended()].scenario, scenario,
                                 scenario.name.empty() ? "Best layout" : scenario.name + ", best layout"));
             project.studies.search = savedSearch(scenario, result);
         }
@@ -127,7 +128,7 @@ void addSearchCommand(CLI::App& app, const Console& console) {
         ->excludes(framework);
     state->files.add(*command, "--csv", OutputKind::Table, "OUT.csv", "Write the table");
     state->files.add(*command, "--save", OutputKind::Project, "OUT.bubblescope",
-                     "Write a project with the results, and the best layout beside the original");
+                     "Write a project with the results, and the preferred plan beside the original");
     command->add_option("--time-limit", state->timeLimit, "Seconds after which nothing more is simulated")
         ->check(numberWithin(0.001, 1e6));
     command->callback([=, &console] { state->run(console); });

@@ -6,6 +6,8 @@
 #include "scenario/removals.h"
 #include "scenario/scenario_json.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace bubblescope {

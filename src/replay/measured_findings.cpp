@@ -8,6 +8,7 @@
 #include "trace/step_figures.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

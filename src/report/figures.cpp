@@ -8,6 +8,7 @@
 #include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

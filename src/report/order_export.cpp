@@ -3,7 +3,7 @@
 #include "schedule/notation.h"
 #include "simulate/transfers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bubblescope {
 namespace {

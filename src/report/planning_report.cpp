@@ -90,10 +90,10 @@ Table robustnessTable(const std::vector<Mishap>& mishaps) {
 void addAdvice(Report& report, const Advice& advice) {
     const auto addList = [&](const std::vector<Suggestion>& suggestions) {
         for (const Suggestion& each : suggestions) {
-            report.add(
-                {Paragraph(fmt::format("{}: ", each.title))
-                     .add(changeInWords(each), Tone::Strong)
-                     .add(fmt::format(", {} a step. {}", formatTime(each.stepTime, advice.units), each.spelling))});
+            report.add({Paragraph(fmt::format("{}: ", each.title))
+                            .add(changeInWords(each), Tone::Strong)
+                            .add(fmt::format(", {} a step.", formatTime(each.stepTime, advice.units))),
+                        Paragraph("    " + each.spelling)});
         }
     };
     report.add({Heading{"What to try"}, Paragraph(advice.summary() + advice.terms)});

@@ -3,6 +3,7 @@
 #include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace bubblescope {
 namespace {

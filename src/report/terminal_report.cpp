@@ -8,6 +8,7 @@
 #include "trace/step_figures.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace bubblescope {
 namespace {
@@ -127,7 +128,7 @@ Report terminalReport(const Evaluation& evaluation, const EstimateExtras& extras
     const Analysis& analysis = evaluation.analysis;
     Report report{titleOf(evaluation), layoutLine(evaluation)};
     report.add({headlineFigures(evaluation), Heading{"Bubble, as a share of useful work:"},
-                bubbleEquation(analysis.bubble), Paragraph(conclusionOf(evaluation)),
+                bubbleEquation(analysis.bubble), Paragraph(verdictOf(evaluation)),
                 rankHeading(analysis, evaluation.costs.units), narrowRankTable(analysis, evaluation.costs)});
     addEstimateDetails(report, evaluation, extras);
     addMeasuredStep(report, evaluation);

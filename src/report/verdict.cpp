@@ -4,7 +4,7 @@
 #include "evaluate/explanation.h"
 #include "setup/pricing_gaps.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -6,6 +6,7 @@
 #include "syntax/file_identity.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

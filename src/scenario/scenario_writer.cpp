@@ -1,5 +1,6 @@
 #include "scenario/field_traits.h"
 #include "scenario/scenario_json.h"
+#include "syntax/json/json_text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -7,11 +8,6 @@
 
 namespace bubblescope {
 namespace {
-
-/// Whole numbers are written without ".0", as people type them.
-Json writeNumber(double value) {
-    return value == std::floor(value) && std::abs(value) < 1e15 ? Json(static_cast<std::int64_t>(value)) : Json(value);
-}
 
 template <class T>
 Json writeValue(const T& value);
@@ -33,7 +29,7 @@ Json writeStruct(const T& value) {
 
 Json writeMatrix(const Matrix& matrix) {
     if (matrix.form == Matrix::Form::Number) {
-        return writeNumber(matrix.rows[0][0]);
+        return numberAsTyped(matrix.rows[0][0]);
     }
     return matrix.form == Matrix::Form::FlatRow ? writeValue(matrix.rows[0]) : writeValue(matrix.rows);
 }
@@ -58,7 +54,7 @@ Json writeValue(const T& value) {
     } else if constexpr (isInstance<T, std::optional>) {
         return value ? writeValue(*value) : Json();
     } else if constexpr (std::is_floating_point_v<T>) {
-        return writeNumber(value);
+        return numberAsTyped(value);
     } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
         return value;
     } else if constexpr (std::is_same_v<T, Origin>) {

@@ -5,6 +5,7 @@
 #include "schedule/layer_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace bubblescope {
 namespace {
@@ -27,7 +28,7 @@ public:
             checkOptions();
             checkMethods();
             m_layout.shape.forwardOnly ? checkInference() : checkRecompute();
-        } else {
+        } else if (!hasPredictionBesideTrace(m_scenario)) {
             checkGivenCosts(source == CostSource::Stages);
         }
         return std::move(m_warnings);
@@ -129,10 +130,7 @@ private:
                "with one chunk a rank; p2p.mode = blocking makes transfers hold their ranks",
                {{"training.overlap.pp", m_training.overlap.pp == false}});
         idleIf(true, "on the estimate: custom groups are checked and drawn, but carry no traffic",
-               {{"cluster.domain", m_cluster.domain.has_value()},
-                {"cluster.network", !m_cluster.network.empty()},
-                {"cluster.benchmarks", m_cluster.benchmarks != LinkBenchmarks()},
-                {"cluster.groups", !m_cluster.groups.empty()}});
+               {{"cluster.groups", !m_cluster.groups.empty()}});
     }
 
     void checkOptions() {
@@ -199,6 +197,9 @@ private:
                 {"training.offload", m_training.offload != Offload()},
                 {"cluster.figures", m_cluster.figures != DeviceFigures()},
                 {"cluster.inter_node_gb_s", m_cluster.interNodeGbS.has_value()},
+                {"cluster.domain", m_cluster.domain.has_value()},
+                {"cluster.network", !m_cluster.network.empty()},
+                {"cluster.benchmarks", m_cluster.benchmarks != LinkBenchmarks()},
                 {"cluster.groups", !m_cluster.groups.empty()},
                 modules(),
                 routing(),
@@ -241,6 +242,10 @@ private:
 };
 
 } // namespace
+
+bool hasPredictionBesideTrace(const Scenario& scenario) {
+    return scenario.measured && scenario.measured->trace && (scenario.model || scenario.graph);
+}
 
 Diagnostics idleSettings(const Scenario& scenario, const Layout& layout) {
     return IdleSettings(scenario, layout).warnings();

@@ -9,4 +9,7 @@ namespace bubblescope {
 /// states all of its options, used or not, so values that came from one are passed over.
 Diagnostics idleSettings(const Scenario& scenario, const Layout& layout);
 
+/// The trace then gives the costs of the replay, and the model and its settings those of the prediction.
+bool hasPredictionBesideTrace(const Scenario& scenario);
+
 } // namespace bubblescope

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "frameworks/launch_rules.h"
+#include "scenario/layering.h"
 #include "setup/idle_settings.h"
 #include "setup/marks.h"
 #include "setup/pricing_gaps.h"
@@ -13,6 +14,15 @@ namespace {
 
 void warnOfUnusedCosts(const Scenario& scenario, Diagnostics& warnings) {
     const CostSource source = costSourceOf(scenario);
+    if (source != CostSource::Model && source != CostSource::Graph && hasPredictionBesideTrace(scenario)) {
+        const bool recomputes = *scenario.training.recompute != RecomputePolicy::None;
+        if (recomputes && source == CostSource::Stages &&
+            spellingOf(scenario, "training.recompute") == "training.recompute") {
+            warnings.push_back(warning("training.recompute",
+                                       "changes the prediction only. The replay has the recompute of the traced run."));
+        }
+        return;
+    }
     const char* sourceBesideTyped = source == CostSource::LayerProfile ? "layer_profile" : "graph";
     const char* used = source == CostSource::Stages ? "stages" : sourceBesideTyped;
     const auto unused = [&](bool given, const char* key) {

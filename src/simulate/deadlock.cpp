@@ -3,7 +3,7 @@
 #include "schedule/dependency.h"
 #include "schedule/notation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

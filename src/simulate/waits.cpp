@@ -4,7 +4,7 @@
 #include "schedule/notation.h"
 #include "simulate/engine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

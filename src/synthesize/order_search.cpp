@@ -3,7 +3,7 @@
 #include "base/parallel_for.h"
 #include "synthesize/pattern.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 find_package(LibArchive REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_path(RAPIDJSON_FOLDER rapidjson/reader.h REQUIRED)
-bubblescope_library(trace PUBLIC simulate PRIVATE LibArchive::LibArchive SQLite::SQLite3)
-target_include_directories(trace SYSTEM PRIVATE ${RAPIDJSON_FOLDER})
+bubblescope_library(trace PUBLIC simulate PRIVATE LibArchive::LibArchive ${SQLite3_LIBRARIES})
+target_include_directories(trace SYSTEM PRIVATE ${RAPIDJSON_FOLDER} ${SQLite3_INCLUDE_DIRS})

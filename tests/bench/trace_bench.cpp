@@ -3,7 +3,7 @@
 #include "schedule/notation.h"
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <zlib.h>
 

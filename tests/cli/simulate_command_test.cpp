@@ -139,8 +139,22 @@ private slots:
                                           .out);
         QCOMPARE(json["results"][0]["scenario"]["parallel"]["pp"].get<int>(), 2);
         VERIFY_CONTAINS(readTextFile(path("found.csv")), "Schedule");
+        const auto preferred =
+            std::ranges::find_if(json["results"], [](const Json& layout) { return layout["preferred"] == true; });
+        QVERIFY(preferred != json["results"].end());
         QCOMPARE(Json::parse(run({"simulate", path("found.bubblescope"), "--json"}).out)["step_time"],
-                 json["results"][0]["step_time"]);
+                 preferred->at("step_time"));
+    }
+
+    void aScriptThatRunsOutOfMemoryIsExplainedAndMended() {
+        const std::string script = file("train.sh", readTextFile(sourcePath("resources/examples/out-of-memory.sh")));
+        const std::string device = "--set=cluster.device=h100-80g";
+        VERIFY_CONTAINS(run({"simulate", script, device}).out, "of activations for 8 micro-batches in flight");
+        const Json advice = json({"advise", script, device, "--quick", "--save", path("fixed.bubblescope")});
+        json({"export", path("fixed.bubblescope"), "--into", script, "--output", script});
+        const Json mended = json({"simulate", script, device});
+        QVERIFY(mended["fits"].get<bool>());
+        VERIFY_NEAR(mended["step_time"].get<double>(), advice["suggestions"][0]["step_time"].get<double>(), 1e-6);
     }
 };
 

@@ -43,6 +43,14 @@ private slots:
         QCOMPARE(layerOfBlock(R"({"kind": "kda", "heads": 32})", {"model.hidden=2304"}).parameters, 39'514'272);
     }
 
+    // Its queries, its one key with a layer norm, and a weight for each of its heads.
+    void sparseAttentionHasAnIndexerWithoutLatentAttention() {
+        const auto sparse =
+            layerOfBlock(R"({"kind": "attention", "top_k": 64, "index_heads": 4, "index_head_dim": 32})");
+        QCOMPARE(sparse.parameters - layerOfBlock(R"({"kind": "attention"})").parameters,
+                 (1024 * 4 * 32) + (1024 * 32) + (2 * 32) + (1024 * 4));
+    }
+
     // Twice each matrix, and the products of the mixer itself.
     void blocksHaveTheirFlops() {
         constexpr double h = 1024;

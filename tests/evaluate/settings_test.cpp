@@ -124,6 +124,12 @@ private slots:
                         "estimator.calibration: has no effect");
     }
 
+    void theNetworkIsIdleOnlyBesideTypedCosts() {
+        const std::pair<std::string, Json> network{"cluster.network", Json::parse(R"([{"oversubscription": 4}])")};
+        QCOMPARE(warningsWith({network, {"cluster.domain", 8}}), "");
+        VERIFY_CONTAINS(warningsWith({network, {"stages.forward", 1}}), "cluster.network: has no effect");
+    }
+
     void aFrameworksUnusedOptionsPassInSilence() {
         const Scenario imported =
             withSetting(smallModelWith({}), "model.top_k", 4, Origin::read("run.sh: --moe-router-topk"));

@@ -3,6 +3,7 @@
 #include "support/testing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 using namespace bubblescope;
 using namespace bubblescope::testing;

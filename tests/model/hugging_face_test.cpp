@@ -121,6 +121,14 @@ private slots:
         COMPARE_KEY(modelWith(R"("moe_layer_freq": 3)"), "model.dense_layer_indices", "[1,2,4,5]");
     }
 
+    void aHybridHasExpertsOnlyIfALayerHas() {
+        const auto hybridOf = [](std::string_view pattern) {
+            return loadText(fmt::format(R"({{"model_type": "nemotron_h", "hybrid_override_pattern": "{}"}})", pattern));
+        };
+        COMPARE_KEY(hybridOf("M-*-"), "model.experts", "0");
+        COMPARE_KEY(hybridOf("M-*E"), "model.experts", "8");
+    }
+
     void whatIsNotModelledIsSaid() {
         const Scenario scenario = loadText(R"({"model_type": "brand_new", "num_hidden_layers": 4, "hidden_size": 64,
             "hybrid_override_pattern": "M-M*", "time_step_limit": [0.0, Infinity]})");

@@ -89,6 +89,13 @@ private slots:
         }
     }
 
+    void theRecommendedLayoutIsThePreferredOneElseTheFirst() {
+        SearchResult result{.layouts = std::vector<FoundLayout>(3)};
+        QCOMPARE(result.recommended(), 0U);
+        result.layouts[2].preferred = true;
+        QCOMPARE(result.recommended(), 2U);
+    }
+
     void saysWhatWouldHelpWhenNothingFits() {
         const SearchResult result = search(smallJob(1));
         QVERIFY(result.layouts.empty());

@@ -66,6 +66,13 @@ private slots:
                  "A=(\n\t--micro-batch-size 1\n\t# why\n" + launch);
     }
 
+    void aFullLineGetsNoLonger() {
+        const std::string start = "python x.py $M \\\n";
+        const std::string full = "  --micro-batch-size 1 --global-batch-size 16 --seed 1 --lr 0.0001 --min-lr 0.00001 "
+                                 "--clip-grad 1.0\n";
+        QCOMPARE(scriptAfter(start + full, {"training.optimizer=muon"}), start + "  --optimizer muon \\\n" + full);
+    }
+
     void aLayoutIsQuotedAsItsPlaceNeeds() {
         const std::vector<std::string> uneven{"parallel.layers_per_stage=[5,3]"};
         const std::string flags = "--micro-batch-size 1 --pipeline-model-parallel-size 2";

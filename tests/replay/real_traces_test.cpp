@@ -147,6 +147,9 @@ private slots:
         VERIFY_NEAR(changeOf(traces, "Attention kernels"), 0.02, 1e-9);
         VERIFY_CONTAINS(traces.summary(), "attention kernels");
 
+        for (const char* used : {"model", "cluster.device"}) {
+            QCOMPARE(std::ranges::count(slow.diagnostics, used, &Diagnostic::key), 0);
+        }
         const Waterfall predicted = waterfallOf(slow).value();
         QCOMPARE(predicted.from, slow.prediction->analysis.stepTime);
         VERIFY_NEAR(predicted.to, 0.087, 1e-9);

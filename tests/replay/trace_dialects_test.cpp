@@ -2,6 +2,8 @@
 #include "schedule/notation.h"
 #include "trace/trace_export.h"
 
+#include <fmt/ranges.h>
+
 #include <map>
 #include <random>
 

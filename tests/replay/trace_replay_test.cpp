@@ -4,6 +4,7 @@
 #include "scenario/layering.h"
 #include "trace/trace_export.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <random>

@@ -8,6 +8,7 @@
 
 #include <QTemporaryDir>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 // Traces in other tools' dialects, written from simulated timelines whose true costs the tests know.
 namespace bubblescope::testing {

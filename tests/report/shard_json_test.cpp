@@ -1,7 +1,7 @@
 #include "report/shard_json.h"
 #include "support/testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 using namespace bubblescope;

@@ -3,7 +3,7 @@
 #include "report/figures.h"
 
 #include <QObject>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bubblescope::charts {
 namespace {

@@ -1,6 +1,7 @@
 #include "cluster/hccl/gradient_fusion.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -5,6 +5,8 @@
 #include "frameworks/megatron/megatron_launch.h"
 #include "frameworks/megatron/megatron_patch.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace bubblescope {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "syntax/shell/shell_words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -7,6 +7,8 @@
 #include "syntax/shell/shell_variables.h"
 #include "syntax/shell/shell_words.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace bubblescope {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "syntax/shell/unknown_value.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

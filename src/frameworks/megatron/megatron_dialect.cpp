@@ -8,6 +8,7 @@
 #include "syntax/edit/script_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -133,6 +134,7 @@ std::string megatronScript(const ExportPlan& plan, Assignments settings) {
     constexpr std::string_view script = R"sh(#!/bin/bash
 # Run this on each node, from Megatron-LM's folder, with NODE_RANK and MASTER_ADDR set.
 {}
+# PLACEHOLDER: this is the model's shape. Check its activation function and position embedding against your own.
 MODEL=(
 {})
 

@@ -9,6 +9,7 @@
 #include "scenario/scenario_json.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -9,6 +9,7 @@
 #include "syntax/yaml/yaml_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace bubblescope {
 

@@ -6,6 +6,7 @@
 #include "graph/with_key.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace bubblescope {
 namespace {

@@ -4,6 +4,7 @@
 #include "graph/flexflow/subscript.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 #include <utility>

@@ -99,9 +99,7 @@ void RunPanel::showPlans(SearchResult result, const std::vector<double>& steadin
                            : m_result.layouts.empty() ? withDiagnostics("There is no plan.", m_result.diagnostics)
                                                       : QString::fromStdString(m_result.whyBest() + m_result.terms));
     if (!m_result.layouts.empty()) {
-        const auto preferred = std::ranges::find_if(m_result.layouts, &FoundLayout::preferred);
-        m_ui->plans->chooseRow(
-            preferred == m_result.layouts.end() ? 0 : static_cast<int>(preferred - m_result.layouts.begin()));
+        m_ui->plans->chooseRow(static_cast<int>(m_result.recommended()));
         openChosen();
     }
     refresh();

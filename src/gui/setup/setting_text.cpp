@@ -21,11 +21,6 @@
 namespace bubblescope {
 namespace {
 
-Json numberValue(double number) {
-    return number == std::floor(number) && std::abs(number) < 1e15 ? Json(static_cast<std::int64_t>(number))
-                                                                   : Json(number);
-}
-
 NumberKind numberKindOf(const Json& schema) {
     return schema.value("type", "") == "integer" ? NumberKind::Whole : NumberKind::Any;
 }
@@ -52,7 +47,7 @@ Json numberRows(const QString& text, NumberKind kind) {
             if (!cell) {
                 refuse("", "the list has a gap. Write a number between every two commas.");
             }
-            rows.back().push_back(numberValue(*cell));
+            rows.back().push_back(numberAsTyped(*cell));
         }
     }
     return rows;
@@ -93,7 +88,7 @@ Json phrasesOf(const QString& text) {
 Json matrixValue(const QString& text) {
     static const QRegularExpression ofAList(QStringLiteral("[[;\\s\uff0c\u3001\uff1b\uff3b]|,.*,|\\..*,.*\\."));
     if (!text.contains(ofAList)) {
-        return numberValue(typedNumber(text));
+        return numberAsTyped(typedNumber(text));
     }
     const Json rows = numberRows(text, NumberKind::Any);
     return rows.size() == 1 ? rows[0] : rows;
@@ -102,7 +97,7 @@ Json matrixValue(const QString& text) {
 Json valueOfType(const Json& schema, const QString& text) {
     const std::string type = schema.value("type", "");
     if (type == "integer" || type == "number") {
-        return numberValue(typedNumber(text, numberKindOf(schema)));
+        return numberAsTyped(typedNumber(text, numberKindOf(schema)));
     }
     if (type == "boolean" || (type.empty() && (text == "on" || text == "off"))) {
         return text == "on";
@@ -148,7 +143,7 @@ Json settingValue(const std::string& key, const QString& text) {
             return valueAt(writeSettings(withSearchValues({}, key.substr(key.find('.') + 1), text.toStdString())), key);
         }
         if (const auto count = key == "training.token_budget" ? parseCount(text.toStdString()) : std::nullopt) {
-            return numberValue(*count);
+            return numberAsTyped(*count);
         }
         if (isTypedAsJson(key)) {
             return parseJson(text.toStdString());

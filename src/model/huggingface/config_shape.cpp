@@ -147,6 +147,16 @@ void readExpertShape(const ModelConfig& config, Patch& patch) {
     }
 }
 
+/// A hybrid's config class has a number of experts even where its pattern has no expert layer.
+void dropUnusedExperts(Patch& patch) {
+    const Json layers = patch.at("model.layer_blocks");
+    const std::string blocks = layers.dump() + patch.at("model.mtp_blocks").dump() + patch.at("model.blocks").dump();
+    if (patch.countAt("model.experts") > 0 && !layers.is_null() && blocks.find("experts") == std::string::npos &&
+        blocks.find("mlp") == std::string::npos) {
+        patch.set("model.experts", 0, "its layers");
+    }
+}
+
 void readBiases(const ModelConfig& config, Patch& patch) {
     const ConfigValue everywhere = config.anyOn({"use_bias", "enable_bias", "add_bias_linear"});
     const auto copy = [&](Key key, const ConfigValue& own) {
@@ -265,6 +275,7 @@ void readModelShape(const ModelConfig& config, Patch& patch) {
         readTraits(config, patch);
         applyFormulas(config.family()["model"], "model.", config, patch);
         readLayerBlocks(config, std::min(*layers, limits::layers), patch);
+        dropUnusedExperts(patch);
         patch.replaceModel({"vocab_multiple"});
     }
     noteUnfollowedKeys(config, patch);

@@ -1,6 +1,7 @@
 #include "model/huggingface/formula.h"
 
 #include "base/text.h"
+#include "syntax/json/json_text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -13,11 +14,7 @@ namespace bubblescope {
 namespace {
 
 Json numberValue(double value) {
-    if (!std::isfinite(value)) {
-        return {};
-    }
-    return value == std::floor(value) && std::abs(value) < 0x1p53 ? Json(static_cast<std::int64_t>(value))
-                                                                  : Json(value);
+    return std::isfinite(value) ? numberAsTyped(value) : Json();
 }
 
 /// A truth value counts as 0 or 1.

@@ -3,7 +3,7 @@
 #include "base/resources.h"
 #include "base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

@@ -6,6 +6,7 @@
 #include "scenario/layering.h"
 #include "scenario/scenario_json.h"
 #include "scenario/settings.h"
+#include "syntax/edit/script_text.h"
 
 #include <fmt/ranges.h>
 
@@ -58,7 +59,9 @@ std::string spelt(const std::string& name, const Json& value) {
     std::ranges::transform(name.starts_with('-') && value.is_array() ? value : Json::array({value}),
                            std::back_inserter(words), wordOf);
     const std::string text = fmt::to_string(fmt::join(words, " "));
-    return name.starts_with('-') ? (value == true ? name : name + ' ' + text) : name + '=' + text;
+    const char* quote = needsShellQuotes(text) ? "\"" : "";
+    return name.starts_with('-') ? (value == true ? name : fmt::format("{0} {1}{2}{1}", name, quote, text))
+                                 : name + '=' + text;
 }
 
 } // namespace

@@ -9,6 +9,7 @@
 #include "setup/pricing_gaps.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

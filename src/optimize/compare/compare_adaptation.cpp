@@ -4,6 +4,7 @@
 #include "scenario/layering.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

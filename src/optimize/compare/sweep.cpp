@@ -8,6 +8,7 @@
 #include "optimize/value_list.h"
 #include "scenario/layering.h"
 #include "scenario/schema.h"
+#include "syntax/json/json_text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -28,9 +29,7 @@ void addSweepValue(Json& values, const std::string& key, Json value) {
 
 Json sweepNumber(double value) {
     // Twelve digits drop what repeated steps of 0.1 leave behind.
-    const double rounded = parseNumber(fmt::format("{:.12g}", value)).value_or(value);
-    return rounded == std::floor(rounded) && std::abs(rounded) < 1e15 ? Json(static_cast<std::int64_t>(rounded))
-                                                                      : Json(rounded);
+    return numberAsTyped(parseNumber(fmt::format("{:.12g}", value)).value_or(value));
 }
 
 void addSweepRange(Json& values, const std::string& key, std::string_view range) {

@@ -80,7 +80,7 @@ void balanceBest(std::vector<FoundLayout>& layouts, const LayoutSpace& space, co
         const Scenario& scenario = layouts[index].scenario;
         const auto fixedMode =
             space.pinsRecompute() ? std::optional(modeOfPolicy(*scenario.training.recompute)) : std::nullopt;
-        const BalanceResult result =
+        BalanceResult result =
             balance(scenario, {.target = layouts[index].launchProblems.empty() ? frameworkOf(scenario) : nullptr,
                                .fixedMode = fixedMode,
                                .effort = balancingEffort,
@@ -88,7 +88,12 @@ void balanceBest(std::vector<FoundLayout>& layouts, const LayoutSpace& space, co
                                .progress = {progress.stop}});
         if (result.fits && result.keepsMargin && result.stepTime < layouts[index].stepTime * (1 - 1e-4) &&
             launchErrors(result.scenario).size() <= layouts[index].launchProblems.size()) {
-            layouts[index] = foundLayoutOf(result.scenario, true);
+            Training& training = result.scenario.training;
+            if (!asksForMode(training, RecomputeMode::Select) && !asksForMode(training, RecomputeMode::Both)) {
+                training.recomputeModules.clear();
+                result.scenario.provenance.origins.erase("training.recompute_modules");
+            }
+            layouts[index] = foundLayoutOf(std::move(result.scenario), true);
         }
         progress.report(0.8 + 0.2 * static_cast<double>(index + 1) / static_cast<double>(count), "Balancing the best");
     }
@@ -246,12 +251,17 @@ std::string SearchResult::summary() const {
     const std::string ties =
         preferred == layouts.end()
             ? ""
-            : fmt::format(" The first {} are too close to tell apart, and of those number {} is the safest choice.",
-                          std::ranges::count_if(layouts, &FoundLayout::tied), preferred - layouts.begin() + 1);
+            : fmt::format(" The first {} are too close to tell apart, and the safest of those takes {}.",
+                          std::ranges::count_if(layouts, &FoundLayout::tied), formatTime(preferred->stepTime, units));
     return fmt::format("{} The best takes {}{}{}.{}{}{}", counts, formatTime(best, units),
                        originalStepTime ? comparedWith(best, *originalStepTime, units) : "",
                        originalFits ? "" : ", which does not fit", ties, terms,
                        leftOutRemark(layouts.front().scenario));
+}
+
+std::size_t SearchResult::recommended() const {
+    const auto preferred = std::ranges::find_if(layouts, &FoundLayout::preferred);
+    return preferred == layouts.end() ? 0 : preferred - layouts.begin();
 }
 
 std::string SearchResult::whyBest() const {

@@ -52,6 +52,8 @@ struct SearchResult {
 
     /// The best step time and the gain over the original, in words.
     [[nodiscard]] std::string summary() const;
+    /// The place of the layout to run: the preferred one among ties, else the fastest.
+    [[nodiscard]] std::size_t recommended() const;
     /// What the fastest saves against the next, in a sentence; empty without two layouts.
     [[nodiscard]] std::string whyBest() const;
 };

@@ -191,8 +191,10 @@ std::string ScriptText::withFlagBeside(TextRange neighbour, std::string_view fla
     if (isAlone && trimmed(rest) == "\\") {
         return text.insert(line.end, fmt::format("\n{}{} \\", indent, words));
     }
-    if (isAlone && at({0, line.begin}).ends_with("\\\n")) {
-        return text.insert(line.begin, fmt::format("{}{} \\\n", indent, words));
+    constexpr std::size_t widestLine = 100;
+    const bool isFull = trimmed(at(line)).starts_with("--") && line.end - line.begin + words.size() >= widestLine;
+    if ((isAlone || isFull) && at({0, line.begin}).ends_with("\\\n")) {
+        return text.insert(line.begin, fmt::format("{}{} \\\n", indent.substr(0, indent.find("--")), words));
     }
     if (isAlone && (trimmed(rest).empty() || trimmed(rest).starts_with('#'))) {
         return text.insert(line.end, fmt::format("\n{}{}", indent, words));

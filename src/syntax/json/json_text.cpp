@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <sstream>
 
 namespace bubblescope {
@@ -154,6 +155,11 @@ Json readJsonFile(const std::filesystem::path& path) {
     } catch (const Refusal& refusal) {
         refuse("", "{}: {}", path.string(), refusal.what());
     }
+}
+
+Json numberAsTyped(double value) {
+    return value == std::floor(value) && std::abs(value) < 0x1p53 ? Json(static_cast<std::int64_t>(value))
+                                                                  : Json(value);
 }
 
 std::string readableJson(const Json& json) {

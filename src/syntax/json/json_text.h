@@ -19,6 +19,9 @@ Json parseJson(std::string_view text);
 /// parseJson() of a file within the size limit. A refusal names the file.
 Json readJsonFile(const std::filesystem::path& path);
 
+/// A whole number is written without ".0", as people type it.
+Json numberAsTyped(double value);
+
 /// Indented, with each list of numbers on one line.
 std::string readableJson(const Json& json);
 

@@ -8,6 +8,7 @@
 #include "syntax/shell/unknown_value.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -4,6 +4,7 @@
 #include "schedule/notation.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
