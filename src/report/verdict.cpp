@@ -120,7 +120,7 @@ std::string conclusionOf(const Evaluation& evaluation) {
 
 std::string verdictOf(const Evaluation& evaluation) {
     if (evaluation.deadlock) {
-        return evaluation.deadlock->description();
+        return evaluation.deadlock->description().replace(0, 1, "T"); // It is worded to follow a key.
     }
     return (evaluation.analysis.fits ? "" : whyItDoesNotFit(evaluation) + ' ') + conclusionOf(evaluation);
 }

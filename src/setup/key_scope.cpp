@@ -2,6 +2,7 @@
 
 #include "scenario/key.h"
 #include "scenario/layering.h"
+#include "setup/idle_settings.h"
 
 #include <algorithm>
 
@@ -25,7 +26,8 @@ bool concernsExperts(const std::string& key) {
 
 bool settingApplies(const std::string& key, const Scenario& scenario) {
     const CostSource source = costSourceOf(scenario);
-    const bool transformer = source == CostSource::Model || source == CostSource::None;
+    const bool transformer = source == CostSource::Model || source == CostSource::None ||
+                             (scenario.model && hasPredictionBesideTrace(scenario));
     if (isAnyOf(key,
                 {"name", "annotations", "parallel.pp", "parallel.vpp", "parallel.schedule", "parallel.microbatches",
                  "parallel.microbatches_per_run", "parallel.seq_splits", "p2p", "memory_limit", "training.mode"})) {
@@ -44,7 +46,7 @@ bool settingApplies(const std::string& key, const Scenario& scenario) {
         return source == CostSource::Graph;
     }
     if (key == "training.recompute") {
-        return source != CostSource::Stages;
+        return source != CostSource::Stages || transformer;
     }
     if (isAnyOf(key, {"training.images", "parallel.splits_vision", "model.vision"})) {
         return transformer && scenario.model && scenario.model->vision;

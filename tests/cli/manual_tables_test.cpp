@@ -92,7 +92,7 @@ private slots:
                                  constant.spread > 0 ? fmt::to_string(shippedFit().constants.*constant.member)
                                                      : "not fitted");
         }
-        compareWithManual("docs/estimator.md", "constants", table);
+        compareWithManual("docs/formulas.md", "constants", table);
     }
 
     void doubts() {

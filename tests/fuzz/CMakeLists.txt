@@ -1,4 +1,4 @@
-# libFuzzer targets, one for each *_fuzz.cpp. They need clang; docs/formats.md has the commands.
+# libFuzzer targets, one for each *_fuzz.cpp. They need clang; docs/architecture.md has the commands.
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
 add_custom_target(fuzzers)
 foreach(source IN LISTS sources)

@@ -1,6 +1,7 @@
 #include "evaluate/evaluation.h"
 #include "replay/measured_findings.h"
 #include "replay/waterfall.h"
+#include "setup/key_scope.h"
 #include "support/loading.h"
 #include "syntax/files.h"
 #include "trace/step_figures.h"
@@ -149,6 +150,7 @@ private slots:
 
         for (const char* used : {"model", "cluster.device"}) {
             QCOMPARE(std::ranges::count(slow.diagnostics, used, &Diagnostic::key), 0);
+            QVERIFY(settingApplies(used, slow.scenario) && !settingApplies(used, fast.scenario));
         }
         const Waterfall predicted = waterfallOf(slow).value();
         QCOMPARE(predicted.from, slow.prediction->analysis.stepTime);

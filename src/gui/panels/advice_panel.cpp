@@ -95,7 +95,9 @@ const Suggestion* AdvicePanel::suggestionAt(int row) const {
 }
 
 void AdvicePanel::showAdvice() {
-    const QString chosen = m_ui->list->currentItem() != nullptr ? m_ui->list->currentItem()->text() : QString();
+    // The first row is chosen by default, so a better suggestion takes over unless the user has clicked there.
+    const bool isUsersChoice = m_ui->list->currentRow() > (m_ui->list->hasFocus() ? -1 : 0);
+    const QString chosen = isUsersChoice ? m_ui->list->currentItem()->text() : QString();
     preview(-1);
     m_ui->list->clear();
     m_ui->tryIt->setEnabled(false);

@@ -70,8 +70,7 @@ QPalette widgetPalette(const NamedColours& named) {
 
 QString styleSheetWith(const NamedColours& named) {
     QFile file(":/window.qss");
-    file.open(QIODevice::ReadOnly);
-    QString sheet = QString::fromUtf8(file.readAll());
+    QString sheet = QString::fromUtf8(file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray());
     for (const auto& [name, colour] : named.asKeyValueRange()) {
         sheet.replace('@' + name, colour.name());
     }
