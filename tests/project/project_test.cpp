@@ -59,6 +59,30 @@ private slots:
         }
     }
 
+    // Nor may this one. It has the keys and words that version 2 adds, a search and a sweep.
+    void aVersionTwoProjectAlwaysOpens() {
+        const std::filesystem::path path = sourcePath("tests/fixtures/version_2.bubblescope");
+        const Project project = load({.files = {path}});
+        const Json saved = readJsonFile(path);
+        const Json again = parseJson(projectText(project, path));
+        const auto isKept = [](const Json& before, const Json& after) {
+            return std::ranges::all_of(leafKeys(before), [&](const std::string& key) {
+                return nlohmann::json(valueAt(after, key)) == nlohmann::json(valueAt(before, key));
+            });
+        };
+        for (const char* part : {"view", "search", "comparison"}) {
+            QVERIFY2(isKept(saved.at(part), again.at(part)), part);
+        }
+        QCOMPARE(project.scenarios.size(), saved.at("scenarios").size());
+        for (std::size_t index = 0; index < project.scenarios.size(); ++index) {
+            const Scenario& scenario = project.scenarios[index];
+            QVERIFY2(isKept(saved.at("scenarios").at(index), again.at("scenarios").at(index)), scenario.name.c_str());
+            // Those named so only hold keys, and are no real runs.
+            QVERIFY(scenario.name.starts_with("keys:") || evaluate(scenario).analysis.stepTime > 0);
+        }
+        QCOMPARE(restoredSearch(project.studies.search.value()).layouts.size(), 2U);
+    }
+
     void versionOneOriginsBecomeKeys() {
         const Scenario scenario = loadText(R"({"format_version": 1, "scenarios": [{
     "model": {"mtp_layers": 1}, "parallel": {"zero_stage": 3},
