@@ -27,8 +27,20 @@ void drawBreakThrough(QPainter& painter, const Scene& scene, const QRectF& area)
     painter.fillRect(area.adjusted(0, 0, 0, 1), palette.background);
     painter.save();
     painter.setPen(QPen(palette.mutedText, 1, Qt::DashLine));
-    painter.drawLines({QLineF(area.topLeft(), area.bottomLeft()).translated(2, 0),
-                       QLineF(area.topRight(), area.bottomRight()).translated(-3, 0)});
+    double top = area.top();
+    const auto dashDownTo = [&](double bottom) {
+        if (bottom > top) {
+            painter.drawLines({QLineF(area.left() + 2, top, area.left() + 2, bottom),
+                               QLineF(area.right() - 3, top, area.right() - 3, bottom)});
+        }
+    };
+    for (const GanttRow& row : scene.frame.rows) {
+        if (row.rank == GanttRow::heading && row.bounds.bottom() > top && row.bounds.top() < area.bottom()) {
+            dashDownTo(row.bounds.top()); // The lines would cross the heading's text.
+            top = row.bounds.bottom();
+        }
+    }
+    dashDownTo(area.bottom());
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(QPen(palette.mutedText, 1.25));
     const double x = area.center().x();
