@@ -1,5 +1,6 @@
 #include "evaluate/measured_step.h"
 
+#include "setup/idle_settings.h"
 #include "trace/measured_rows.h"
 #include "trace/step_figures.h"
 
@@ -52,6 +53,13 @@ Scenario withEstimatedCosts(Scenario scenario) {
 
 void addPrediction(Evaluation& replay, const EvaluationOptions& options) {
     const Scenario& traced = replay.scenario;
+    if (!replay.measured && hasPredictionBesideTrace(traced) && (traced.stages || traced.layerProfile)) {
+        replay.diagnostics.push_back(warning(
+            traced.model ? "model" : "graph",
+            "has no effect now, and nor have the cluster and the training settings. This is no longer the traced run, "
+            "so "
+            "there is no prediction, and the figures rest on the trace's costs. Calibrate to the trace to use both."));
+    }
     if (!replay.measured || (!traced.model && !traced.graph) || !traced.measured->hasPhysicalCosts() ||
         *traced.estimator.metric != CostMetric::Time) {
         return;

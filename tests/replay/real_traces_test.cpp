@@ -152,6 +152,10 @@ private slots:
             QCOMPARE(std::ranges::count(slow.diagnostics, used, &Diagnostic::key), 0);
             QVERIFY(settingApplies(used, slow.scenario) && !settingApplies(used, fast.scenario));
         }
+        Scenario whatIf = slow.scenario;
+        whatIf.parallel.microbatches = 7;
+        QCOMPARE(std::ranges::count(evaluate(whatIf).diagnostics, "model", &Diagnostic::key), 1);
+
         const Waterfall predicted = waterfallOf(slow).value();
         QCOMPARE(predicted.from, slow.prediction->analysis.stepTime);
         VERIFY_NEAR(predicted.to, 0.087, 1e-9);

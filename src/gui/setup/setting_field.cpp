@@ -180,9 +180,7 @@ void SettingField::showProblems(const Diagnostics& problems, bool given) {
             (problem.severity == Severity::Error ? errors : warnings) << sentenceAbout(m_label, problem.message);
         }
     }
-    // For a missing choice, the remedy only repeats the field's own list.
-    const bool listsChoices = !given && qobject_cast<QComboBox*>(editor()) != nullptr;
-    m_error->setText(listsChoices ? errors.value(0).section(" Choose one of ", 0, 0) : errors.value(0));
+    m_error->setText(errors.value(0));
     m_error->setVisible(!errors.isEmpty());
     m_warnings = warnings.join('\n');
     setStyleProperty(editor(), "invalid", !errors.isEmpty());
