@@ -56,6 +56,13 @@ private slots:
                                      AdviceDepth::Quick);
         QVERIFY(advice.mends);
         QVERIFY(advice.suggestions.at(0).settings.contains("parallel.zero_stage"));
+        VERIFY_CONTAINS(advice.summary(), "The job does not fit.");
+    }
+
+    void aJobThatFitsButWouldNotLaunchIsToldSo() {
+        const Scenario job =
+            smallJobWith("parallel.tp=4 parallel.pp=2 parallel.schedule=gpipe training.recompute=full");
+        VERIFY_CONTAINS(advise(job, AdviceDepth::Quick).summary(), "Megatron-LM would not launch the job");
     }
 
     void typedTimesAreNotSaidToFit() {

@@ -29,6 +29,13 @@ std::vector<int> neighboursOf(int size) {
     return size % 2 == 0 ? std::vector{size / 2, size, size * 2} : std::vector{size, size * 2};
 }
 
+/// It names the framework, since that may be an assumed one.
+std::string faultOf(const Evaluation& plan) {
+    return !plan.analysis.fits         ? "The job does not fit"
+           : plan.framework != nullptr ? fmt::format("{} would not launch the job", plan.framework->title)
+                                       : "The job would not launch";
+}
+
 class Adviser {
 public:
     Adviser(const Scenario& given, const Progress& progress)
@@ -44,7 +51,8 @@ public:
                     .knowsMemory = m_plan.costs.memoryLimit.has_value(),
                     .knowsLaunch = m_plan.framework != nullptr,
                     .robustness = robustnessOf(m_plan),
-                    .terms = termsOfPlan(m_named, m_plan.framework, m_plan) + leftOutRemark(given)};
+                    .terms = termsOfPlan(m_named, m_plan.framework, m_plan) + leftOutRemark(given),
+                    .fault = faultOf(m_plan)};
     }
 
     void trySingleChanges() {
@@ -179,9 +187,8 @@ private:
 
 std::string Advice::summary() const {
     if (mends) {
-        return suggestions.empty()
-                   ? "The job does not fit or launch, and nothing that was tried mends that. Use more devices."
-                   : "The job does not fit or launch. Each of these mends that, and the cheapest comes first.";
+        return suggestions.empty() ? fault + ", and nothing that was tried mends that. Use more devices."
+                                   : fault + ". Each of these mends that, and the cheapest comes first.";
     }
     if (suggestions.empty()) {
         return "Nothing that was tried makes the step faster.";

@@ -28,6 +28,7 @@ struct Advice {
     std::vector<Suggestion> altering;    ///< These change the numerics or the batch.
     std::vector<Mishap> robustness;
     std::string terms; ///< See termsOfPlan().
+    std::string fault; ///< What there is to mend, as a clause.
 
     [[nodiscard]] std::string summary() const;
 };
