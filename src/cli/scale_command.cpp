@@ -29,8 +29,7 @@ struct ScaleCommand {
             if (run.best) {
                 project.current =
                     &run == scaling.cheapest() ? static_cast<int>(project.scenarios.size()) : project.current;
-                project.scenarios.push_back(
-                    derivedScenario(run.best->scenario, scenario, fmt::format("{} {}", run.devices, run.device)));
+                project.scenarios.push_back(derivedScenario(run.best->scenario, scenario, run.name()));
             }
         }
         const auto budget = [&](const std::filesystem::path& path) {

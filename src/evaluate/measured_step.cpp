@@ -43,7 +43,7 @@ std::optional<Simulation> measuredStepOf(const Evaluation& replay) {
 }
 
 Scenario withEstimatedCosts(Scenario scenario) {
-    if (keptTraceOf(scenario) != nullptr && (scenario.model || scenario.graph)) {
+    if (hasPredictionBesideTrace(scenario)) {
         scenario.stages.reset();
         scenario.layerProfile.reset();
         scenario.p2p = {};
@@ -57,8 +57,8 @@ void addPrediction(Evaluation& replay, const EvaluationOptions& options) {
         replay.diagnostics.push_back(warning(
             traced.model ? "model" : "graph",
             "has no effect now, and nor have the cluster and the training settings. This is no longer the traced run, "
-            "so "
-            "there is no prediction, and the figures rest on the trace's costs. Calibrate to the trace to use both."));
+            "so there is no prediction, and the figures rest on the trace's costs. Calibrate to the trace to use "
+            "both."));
     }
     if (!replay.measured || (!traced.model && !traced.graph) || !traced.measured->hasPhysicalCosts() ||
         *traced.estimator.metric != CostMetric::Time) {

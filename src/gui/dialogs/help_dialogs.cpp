@@ -1,11 +1,9 @@
 #include "gui/dialogs/help_dialogs.h"
 
 #include "base/resources.h"
+#include "gui/dialogs/text_dialog.h"
 #include "gui/setup/stage_grid.h"
 
-#include <QBoxLayout>
-#include <QDialog>
-#include <QDialogButtonBox>
 #include <QMainWindow>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -67,21 +65,10 @@ void showShortcuts(QMainWindow* window) {
         filled << "<table cellspacing=2 width=95%>" + rows.mid(first, perColumn).join("") + "</table>";
     }
 
-    auto* dialog = new QDialog(window);
-    dialog->setObjectName("shortcutsDialog");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle(QObject::tr("Keyboard shortcuts"));
-    auto* list = new QTextBrowser(dialog);
-    list->setAccessibleName(dialog->windowTitle());
+    auto* list = new QTextBrowser(window);
     list->document()->setDocumentMargin(14);
     list->setHtml("<table width=100%><tr><td width=33%>" + filled.join("</td><td width=33%>") + "</td></tr></table>");
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close, dialog);
-    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
-    auto* column = new QVBoxLayout(dialog);
-    column->addWidget(list);
-    column->addWidget(buttons);
-    dialog->resize(1080, 640);
-    dialog->show();
+    showTextDialog(window, "shortcutsDialog", QObject::tr("Keyboard shortcuts"), {1080, 640}, list);
 }
 
 void showAbout(QMainWindow* window) {

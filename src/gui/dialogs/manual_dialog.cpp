@@ -1,8 +1,7 @@
 #include "gui/dialogs/manual_dialog.h"
 
-#include <QBoxLayout>
-#include <QDialog>
-#include <QDialogButtonBox>
+#include "gui/dialogs/text_dialog.h"
+
 #include <QFileInfo>
 #include <QPushButton>
 #include <QRegularExpression>
@@ -76,27 +75,16 @@ void typeset(QTextDocument& page) {
 } // namespace
 
 void showManual(QWidget* window) {
-    auto* dialog = new QDialog(window);
-    dialog->setObjectName("manualDialog");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle(QObject::tr("Manual"));
-    auto* browser = new ManualBrowser(dialog);
-    browser->setAccessibleName(dialog->windowTitle());
+    auto* browser = new ManualBrowser(window);
     browser->document()->setDocumentMargin(20);
     QObject::connect(browser, &QTextBrowser::sourceChanged, browser, [browser] { typeset(*browser->document()); });
     browser->setSource(QUrl("qrc:/manual/README.md#manual"));
 
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close, dialog);
-    QPushButton* back = buttons->addButton(QObject::tr("Back"), QDialogButtonBox::ResetRole);
+    auto* back = new QPushButton(QObject::tr("Back"), window);
     back->setEnabled(false);
     QObject::connect(browser, &QTextBrowser::backwardAvailable, back, &QWidget::setEnabled);
     QObject::connect(back, &QPushButton::clicked, browser, &QTextBrowser::backward);
-    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
-    auto* column = new QVBoxLayout(dialog);
-    column->addWidget(browser);
-    column->addWidget(buttons);
-    dialog->resize(960, 720);
-    dialog->show();
+    showTextDialog(window, "manualDialog", QObject::tr("Manual"), {960, 720}, browser, back);
 }
 
 } // namespace bubblescope

@@ -84,7 +84,7 @@ void ScalingPanel::openRun(int index) {
     if (!run.best) {
         return m_document.announce(sentenceOf(run.objection));
     }
-    m_tab.open(run.best->scenario, m_scaled, QString::fromStdString(fmt::format("{} {}", run.devices, run.device)),
+    m_tab.open(run.best->scenario, m_scaled, QString::fromStdString(run.name()),
                gainInWords(run.best->stepTime, std::nullopt, Units::Physical));
 }
 

@@ -67,7 +67,7 @@ public:
         for (std::size_t index = 0; index < judged.size(); ++index) {
             // Once the launch's own settings mend the plan, another change must also gain something.
             if (judged[index] && (!needsOnlyMending || index + 1 == judged.size() ||
-                                  judged[index]->change < judged.back()->change - 0.002)) {
+                                  judged[index]->change < judged.back()->change - leastAdvisedGain)) {
                 std::size_t& best = bestOfTopic.try_emplace(m_changes[index].topic, index).first->second;
                 best = judged[index]->change < judged[best]->change ? index : best;
             }

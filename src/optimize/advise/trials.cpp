@@ -13,9 +13,6 @@
 namespace bubblescope {
 namespace {
 
-/// A smaller gain is within the noise of any real run.
-constexpr double leastAdvisedGain = 0.002;
-
 bool hasError(const Evaluation& evaluation) {
     return std::ranges::count(evaluation.diagnostics, Severity::Error, &Diagnostic::severity) > 0;
 }

@@ -4,6 +4,9 @@
 
 namespace bubblescope {
 
+/// A smaller gain is within the noise of any real run.
+inline constexpr double leastAdvisedGain = 0.002;
+
 /// Judges other scenarios against one plan.
 class Trials {
 public:

@@ -37,11 +37,11 @@ Scenario withBatchFixed(Scenario scenario) {
     return scenario;
 }
 
-std::string whereRunIs(const ScaledRun& run) {
-    return fmt::format("{} {}", run.devices, run.device);
-}
-
 } // namespace
+
+std::string ScaledRun::name() const {
+    return fmt::format("{} {}", devices, device);
+}
 
 const ScaledRun* Scaling::cheapest() const {
     const bool hasPrices = std::ranges::all_of(
@@ -65,13 +65,13 @@ std::string Scaling::summary() const {
     if (fewest == runs.end() || !fewest->best) {
         return "The job fits on none of these. Try more devices.";
     }
-    const std::string text = fmt::format("Of these, the fewest devices that fit are {}.", whereRunIs(*fewest));
+    const std::string text = fmt::format("Of these, the fewest devices that fit are {}.", fewest->name());
     const std::string deadline = withinDays ? fmt::format(" within {} days", formatNumber(*withinDays)) : "";
     if (const ScaledRun* run = cheapest()) {
         const Budget& budget = *run->best->budget;
         const bool isClose = withinDays && budget.days * budget.range.high > *withinDays;
-        return fmt::format("{} The cheapest way to finish{} is {}: {} days and {}.{}{}", text, deadline,
-                           whereRunIs(*run), formatNumber(budget.days),
+        return fmt::format("{} The cheapest way to finish{} is {}: {} days and {}.{}{}", text, deadline, run->name(),
+                           formatNumber(budget.days),
                            budget.cost ? "a cost of " + formatCount(*budget.cost)
                                        : formatCount(budget.deviceHours) + " device-hours",
                            isClose ? fmt::format(" At the top of its range it takes {} days.",

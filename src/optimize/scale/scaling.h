@@ -22,6 +22,9 @@ struct ScaledRun {
     std::optional<FoundLayout> best; ///< Absent where nothing fits and launches.
     std::string objection;           ///< Why not.
     double efficiency = 0;           ///< Work a second and device, over that of the first count that fits on this kind.
+
+    /// "64 h100-80g".
+    [[nodiscard]] std::string name() const;
 };
 
 struct Scaling {
